@@ -1,0 +1,3 @@
+//! What the bundles share.
+
+pub mod redact;

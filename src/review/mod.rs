@@ -1,0 +1,3 @@
+//! The three operations, checks and findings, written once.
+
+pub mod request;
