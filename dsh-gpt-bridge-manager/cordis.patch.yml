@@ -1,0 +1,3 @@
+- insert:
+    - id: gpt-bridge-manager
+      name: dsh-gpt-bridge-manager
