@@ -37,6 +37,8 @@ if (!existsSync(installed)) {
   writeFileSync(installed, '')
 }
 
+if (!process.stdout.isTTY) process.env.NO_COLOR ??= '1'
+
 const [name, ...args] = process.argv.slice(2)
 const script = spawn(path.join(nodeBin, 'node'), [path.join(root, 'scripts', `${name}.ts`), ...args], {
   cwd: root,
