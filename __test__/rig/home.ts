@@ -63,6 +63,9 @@ export async function makeHome(options: HomeOptions = {}): Promise<Home> {
   const key = JSON.stringify([version, profiles, tarballs.map((file) => [file, statSync(file).mtimeMs])])
   const name = `prepared-${createHash('sha256').update(key).digest('hex').slice(0, 12)}`
   const prepared = await provide(path.join(runFolder(), name), async (folder) => {
+    // The 0.1.5 wheel lacks a package that this row needs.
+    const noTitles = JSON.stringify([{ id: 'session-title-llm', disabled: true }])
+    if (version === '0.1.5-rc.1') await writeFile(path.join(folder, 'cordis.patch.yml'), noTitles)
     for (const profile of profiles) {
       const add = ['plugin', '--profile', profile, 'add', ...tarballs, '--offline']
       const create = ['--profile', profile, '--dump-config']

@@ -26,7 +26,7 @@ async function namedTypes(schema: string): Promise<string> {
     style: { printWidth: 120, semi: false, singleQuote: true },
   })
   return source
-    .replace(/^export interface Root \{\}\n/m, '')
+    .replace(/^export interface Root \{[^}]*\}\n/m, '')
     .replaceAll(/( \*\n)? \* This interface was referenced by .*\n \* via the .*\n/g, '')
     .replaceAll('/**\n */\n', '')
 }

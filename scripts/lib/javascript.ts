@@ -35,7 +35,7 @@ export async function bundleJavaScript({ folder, manifest }: Bundle): Promise<vo
   await build({
     ...common,
     entry: { client: 'src/client/index.tsx' },
-    platform: 'browser',
+    inputOptions: { platform: 'browser' },
     target: 'es2022',
     format: 'cjs',
     deps: { neverBundle: FROM_HOST, onlyBundle: false },
