@@ -3,6 +3,7 @@
 mod path;
 
 use std::{
+    ffi::OsString,
     fs::{self, File},
     io::{self, ErrorKind},
     path::{Component, Path, PathBuf},
@@ -79,6 +80,13 @@ impl Fence {
     /// Where a symbolic link points, as it is written. The target is not looked at.
     pub fn read_link(&self, path: impl AsRef<Path>) -> Result<PathBuf, FenceError> {
         self.in_parent(checked(path.as_ref())?, |parent, name| Ok(parent.read_link_contents(name)?))
+    }
+
+    /// The names in a folder, in no order. The empty path is the root.
+    pub fn names_in(&self, folder: impl AsRef<Path>) -> Result<Vec<OsString>, FenceError> {
+        self.in_parent(checked(&folder.as_ref().join("any"))?, |folder, _| {
+            folder.entries()?.map(|entry| Ok(entry?.file_name())).collect()
+        })
     }
 
     /// Parses a path as an agent typed it, which may be absolute if it lies below the root.
