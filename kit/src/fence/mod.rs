@@ -1,6 +1,8 @@
 //! Reads files below a folder that someone else controls, and nothing beyond it.
 
 mod path;
+#[cfg(test)]
+mod tests;
 
 use std::{
     ffi::OsString,

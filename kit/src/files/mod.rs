@@ -2,6 +2,8 @@
 
 mod json_file;
 mod stamp;
+#[cfg(test)]
+mod tests;
 
 use std::{
     fs::{DirBuilder, File, OpenOptions},

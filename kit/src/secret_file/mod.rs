@@ -1,7 +1,10 @@
 //! Files that exist to hold secrets: they are withheld, and their values are masked wherever they turn up.
 
 mod names;
+#[cfg(test)]
+mod tests;
 mod values;
 
 pub use names::is_secret_file;
+pub(crate) use values::is_secret_setting;
 pub use values::secret_values;

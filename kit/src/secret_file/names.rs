@@ -12,12 +12,13 @@ pub fn is_secret_file(path: &str) -> bool {
     );
     is_known_name(name)
         || is_key_extension(extension)
-        || (name.starts_with(".env") || name.contains(".env.")) && !is_source(extension)
+        || name.starts_with(".env")
+        || name.contains(".env.") && !is_source(extension)
         || name.starts_with("id_") && is_ssh_key(name)
         || name.starts_with("ssh_host_") && name.ends_with("_key")
         || name.starts_with(".dev.vars")
         || name.contains(".tfstate.")
-        || is_data && is_secret_stem(stem)
+        || is_data && is_secret_stem(stem) && !names.clone().any(is_translations)
         || names.enumerate().any(|(depth, folder)| is_secret_in(folder, name, depth == 0, is_data))
 }
 
@@ -37,7 +38,7 @@ fn is_known_name(name: &str) -> bool {
         ".npmrc" | ".netrc" | "_netrc" | ".git-credentials" | ".pypirc" | ".pgpass" | "pgpass.conf" | ".my.cnf"
             | ".mylogin.cnf" | ".htpasswd" | ".dockercfg" | ".dockerconfigjson" | ".s3cfg" | ".boto" | ".ossutilconfig"
             | ".cos.conf" | ".vault-token" | ".vault_pass" | ".terraformrc" | "terraform.rc" | ".flaskenv" | ".authinfo"
-            | ".sentryclirc" | "kubeconfig" | "rclone.conf" | "key.properties" | "keystore.properties" | "auth.json"
+            | ".sentryclirc" | "kubeconfig" | "rclone.conf" | "key.properties" | "keystore.properties" | ".credentials"
             | "local.settings.json" | ".bash_history" | ".zsh_history" | ".psql_history" | ".mysql_history"
     )
 }
@@ -79,6 +80,10 @@ fn is_secret_stem(stem: &str) -> bool {
                 .any(|part| stem.contains(part)))
 }
 
+fn is_translations(folder: &str) -> bool {
+    ["locales", "locale", "i18n"].iter().any(|known| folder.eq_ignore_ascii_case(known))
+}
+
 fn is_secret_in(folder: &str, name: &str, is_parent: bool, is_data: bool) -> bool {
     let is = |known: &str| folder.eq_ignore_ascii_case(known);
     if is(".ssh") {
@@ -92,12 +97,13 @@ fn is_secret_in(folder: &str, name: &str, is_parent: bool, is_data: bool) -> boo
         || is_parent
             && match name {
                 "config.json" => is(".docker"),
+                "auth.json" => [".codex", ".composer", "composer", "containers", "opencode"].into_iter().any(is),
                 "hosts.yml" => is("gh"),
                 "credentials.db" | "access_tokens.db" => is("gcloud"),
                 "settings.xml" => is(".m2"),
                 "gradle.properties" => is(".gradle"),
-                "config" if is(".git") => true,
-                "shadow" if is("etc") => true,
+                "config" => is(".git") || is("secrets"),
+                "shadow" => is("etc"),
                 _ => is_data && is("secrets"),
             }
 }

@@ -1,9 +1,108 @@
+//! Picks the secrets out of a secret file.
+//!
+//! One lenient reading serves dotenv, INI, YAML, TOML, JSON and netrc, since a file that no parser accepts still leaks.
+
+use std::{collections::BTreeSet, sync::LazyLock};
+
+use regex::Regex;
+
+use crate::redact::{
+    rules::{
+        name::{self, Holds},
+        value::{is_commonplace, is_jumbled, is_location, is_opaque},
+    },
+    secrets_within,
+};
+
+const QUOTED: &str = r#""(?:[^"\\]|\\(?s:.))*"|'[^']*'|`[^`]*`"#;
+
+static SETTING: LazyLock<Regex> = LazyLock::new(|| {
+    let assigned = format!(
+        r#"([A-Za-z0-9_.-]+)["']?[ \t]*(?:=>?|:)[ \t]*(?:[|>]-?\r?\n\s*)?({QUOTED}|(?:[^\s{{\[/]|/[^\s/])(?:[^\r\n,]|,[^\r\n"])*)"#
+    );
+    let netrc = format!(r"(?m)(?:^[ \t]*|(?:login|machine)[ \t]+\S+[ \t]+)(password)[ \t]+({QUOTED}|[^\s=:]\S*)");
+    Regex::new(&format!(r"{assigned}|{netrc}|<([A-Za-z0-9_.-]+)>([^<>\s]+)</")).expect("the pattern is valid")
+});
+
 /// The values in a secret file's text that are worth masking everywhere.
 pub fn secret_values(text: &str) -> Vec<String> {
-    text.lines()
-        .filter_map(|line| line.split_once(['=', ':']))
-        .map(|(_, value)| value.trim().trim_matches(['"', '\'', ',']))
-        .filter(|value| value.len() >= 8 && value.contains(|c: char| c.is_ascii_digit()))
+    let mut values = BTreeSet::new();
+    values.extend(named_values(text));
+    let words = text.split(|c: char| c.is_whitespace() || "\"'`,:<>[]\\".contains(c));
+    // An `=` within a word follows a name; at its end it pads base64.
+    let words = words
+        .map(|word| word.split_once('=').filter(|(_, rest)| !matches!(*rest, "" | "=")).map_or(word, |(_, rest)| rest));
+    values.extend(words.filter(|word| is_random(word)).map(str::to_owned));
+    for line in text.lines().map(str::trim) {
+        if line.contains("://") || line.contains(';') {
+            values.extend(secrets_within(line).into_iter().map(str::to_owned));
+        }
+        values.extend(pgpass_password(line).map(str::to_owned));
+    }
+    values.into_iter().collect()
+}
+
+fn named_values(text: &str) -> Vec<String> {
+    let (mut values, mut from) = (Vec::new(), 0);
+    while let Some(setting) = SETTING.captures_at(text, from) {
+        let mut groups = setting.iter().skip(1).flatten();
+        let (Some(name), Some(written)) = (groups.next(), groups.next()) else { break };
+        let mut readings = readings(written.as_str());
+        readings.retain(|value| is_secret_setting(name.as_str(), value) || is_random(value));
+        // An unclosed quote would swallow the settings after it.
+        let passed = written.as_str().find('\n').unwrap_or(written.len());
+        from = written.start() + passed;
+        values.append(&mut readings);
+    }
+    values
+}
+
+fn pgpass_password(line: &str) -> Option<&str> {
+    let [_, port, _, _, password] = line.splitn(5, ':').collect::<Vec<_>>()[..] else { return None };
+    ((port == "*" || port.len() >= 4 && port.parse::<u16>().is_ok()) && !is_commonplace(password)).then_some(password)
+}
+
+pub fn is_secret_setting(name: &str, value: &str) -> bool {
+    let bytes = value.as_bytes();
+    let is_secret = match name::classify(name.as_bytes()) {
+        Some(Holds::Secret) => true,
+        Some(Holds::Token) => value.len() >= 6,
+        Some(Holds::Key) => is_opaque(bytes) || value.len() >= 8 && bytes.iter().any(u8::is_ascii_digit),
+        None => false,
+    };
+    let is_path = is_location(bytes) && (name.ends_with("PWD") || !value.starts_with('/') || value[1..].contains('/'));
+    is_secret && !is_commonplace(value) && !is_path
+}
+
+/// Opaque, and not a host's or a model's name, a date, a path or a sentence.
+fn is_random(value: &str) -> bool {
+    let is_random_part = |part: &str| {
+        let is_date = part.len() == 8 && part.starts_with("20") && part.parse::<u32>().is_ok();
+        let digits = part.bytes().filter(u8::is_ascii_digit).count();
+        let least = if value.contains('.') { 16 } else { 8 };
+        part.len() >= least && !is_date && (digits >= 5 || is_jumbled(part.as_bytes()) || is_opaque(part.as_bytes()))
+    };
+    value.len() >= 12
+        && !value.contains([' ', '\n', '"'])
+        && value.split(|c: char| !c.is_ascii_alphanumeric()).any(is_random_part)
+        && !is_location(value.as_bytes())
+        && !is_commonplace(value)
+}
+
+/// What programs may take the value to be: loaders differ on escapes and comments.
+fn readings(written: &str) -> Vec<String> {
+    let written = written.trim();
+    let quoted = ['"', '\'', '`'].into_iter().find_map(|quote| written.strip_prefix(quote)?.strip_suffix(quote));
+    if let Some(inner) = quoted {
+        let unescaped = serde_json::from_str(written).ok();
+        return [inner.to_owned()].into_iter().chain(unescaped).collect();
+    }
+    let uncommented = written.split(" #").next().unwrap_or(written).split("\t#").next().unwrap_or(written);
+    let bare = uncommented.trim_start_matches(['"', '\'']).trim_end_matches([',', ' ']);
+    let before_hash = bare.split('#').next().filter(|start| start.len() >= 8);
+    [if written.starts_with('#') && written[1..].starts_with(' ') { "" } else { bare }]
+        .into_iter()
+        .chain(before_hash)
         .map(str::to_owned)
         .collect()
 }

@@ -1,6 +1,8 @@
 //! Turns files and a command's output into UTF-8 text.
 
 mod terminal;
+#[cfg(test)]
+mod tests;
 
 use std::{
     borrow::Cow,
