@@ -5,6 +5,8 @@
 mod document;
 mod facts;
 mod manifest;
+#[cfg(test)]
+mod tests;
 
 use std::io::Read;
 

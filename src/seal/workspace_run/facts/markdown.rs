@@ -6,7 +6,7 @@ use std::{ops::Range, sync::LazyLock};
 
 use regex::Regex;
 
-use super::{super::plain_key, has_status_by_author, pattern};
+use super::{super::plain_key, has_status_by_author, pattern, values};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Key {
@@ -71,7 +71,7 @@ pub fn pieces(markdown: &str) -> Vec<(u32, Piece)> {
         let indent = raw.len() - line.len();
         let line = line.trim_end().trim_end_matches("<br>");
         let awaited = match pieces.last_mut() {
-            Some((_, Piece::Field(key, value))) if value.is_empty() => Some((*key, value)),
+            Some((at, Piece::Field(key, value))) if value.is_empty() && number - *at <= 2 => Some((*key, value)),
             _ => None,
         };
         let mut found = Vec::new();
@@ -90,10 +90,20 @@ pub fn pieces(markdown: &str) -> Vec<(u32, Piece)> {
         } else if let Some(row) = table_row(line, &mut columns) {
             found = row;
         } else if line.len() >= 3 && line.chars().all(|c| "-=*_ ".contains(c)) {
-            found.push(Piece::Section(String::new()));
+            // Right under a lone line of prose, it makes that line a heading.
+            let underlined = pieces.pop_if(|(at, piece)| {
+                *at + 1 == number && matches!(piece, Piece::Prose { start: Start::Paragraph, .. })
+            });
+            found.push(Piece::Section(if let Some((_, Piece::Prose { text, .. })) = underlined {
+                text
+            } else {
+                String::new()
+            }));
         } else if let Some(heading) = line.strip_prefix('#').map(|rest| rest.trim_matches(['#', ' '])) {
             let (title, fields) = split_fields(heading);
-            if !title.is_empty() || matches!(fields.first(), Some(Piece::Field(Key::Claim, _))) {
+            if let Some(key) = Key::named(title) {
+                found.push(Piece::Field(key, String::new()));
+            } else if !title.is_empty() || matches!(fields.first(), Some(Piece::Field(Key::Claim, _))) {
                 found.push(Piece::Section(title.to_owned()));
             }
             found.extend(fields);
@@ -102,9 +112,9 @@ pub fn pieces(markdown: &str) -> Vec<(u32, Piece)> {
             let (text, fields) = split_fields(&line[marker..]);
             match awaited {
                 _ if text.is_empty() => {}
-                Some((_, value)) => text.clone_into(value),
-                None if marker > 0 => found.push(Piece::Prose { text: text.to_owned(), start: Start::Item { indent } }),
-                None => found.push(Piece::Prose { text: text.to_owned(), start }),
+                Some((_, value)) if marker == 0 || indent > 0 => text.clone_into(value),
+                _ if marker > 0 => found.push(Piece::Prose { text: text.to_owned(), start: Start::Item { indent } }),
+                _ => found.push(Piece::Prose { text: text.to_owned(), start }),
             }
             found.extend(fields);
             start = Start::NextLine;
@@ -134,7 +144,13 @@ fn split_fields(line: &str) -> (&str, Vec<Piece>) {
         // `exit=1` in a bare command is the shell's.
         let is_quoted = span_at(&code, name.start()).is_some_and(|span| span.start + 1 != name.start())
             || whole.as_str().ends_with('=') && found.get(1).is_none() && !keys.is_empty();
-        if !is_quoted {
+        // `it answers 200, status: ok` is part of a claim.
+        let value = line[whole.end()..].trim();
+        let is_other_status = key == Key::Status
+            && found.get(1).is_none()
+            && !value.is_empty()
+            && values::status(line[whole.end()..line.floor_char_boundary(whole.end() + 64)].trim()).is_none();
+        if !is_quoted && !is_other_status {
             let closes_code = span_at(&code, whole.start()).is_some_and(|span| span.end == whole.start() + 1);
             keys.push((key, whole.start() + usize::from(closes_code)..whole.end()));
         }
@@ -178,7 +194,11 @@ fn table_row(line: &str, columns: &mut Vec<Option<Key>>) -> Option<Vec<Piece>> {
     } else if columns.is_empty() {
         (line.starts_with('|') && !has_status_by_author(line)).then(Vec::new)
     } else {
-        let fields = columns.iter().zip(cells).filter_map(|(key, cell)| Some(Piece::Field((*key)?, cell)));
+        let fields = columns
+            .iter()
+            .zip(cells)
+            .filter(|(_, cell)| !cell.is_empty())
+            .filter_map(|(key, cell)| Some(Piece::Field((*key)?, cell)));
         let edge = || [Piece::Section(String::new())];
         Some(edge().into_iter().chain(fields).chain(edge()).collect())
     }

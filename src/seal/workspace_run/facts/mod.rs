@@ -1,6 +1,8 @@
 //! Gathers the pieces of `FACTS.md` into facts: one for each status.
 
 mod markdown;
+#[cfg(test)]
+mod tests;
 mod values;
 
 use std::sync::LazyLock;
@@ -11,6 +13,8 @@ use super::{ClaimedFact, Fault};
 use markdown::{Key, Piece, Start};
 
 const MAX_FACTS: usize = 500;
+/// No fact has so many, and the bound keeps the work on a hostile file linear.
+const MAX_FIELDS: usize = 64;
 
 fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("the pattern is valid")
@@ -26,13 +30,14 @@ pub fn parse(text: &str, faults: &mut Vec<Fault>) -> Vec<ClaimedFact> {
     let sections = pieces.chunk_by(|_, (_, next)| !matches!(next, Piece::Section(_)));
     let mut facts = Vec::new();
     for draft in sections.flat_map(drafts) {
-        if facts.len() == MAX_FACTS {
+        match draft.finish() {
+            Ok(finished) => facts.extend(finished),
+            Err(fault) => faults.push(fault),
+        }
+        if facts.len() > MAX_FACTS {
+            facts.truncate(MAX_FACTS);
             faults.push(Fault::new(draft.line, format!("only the first {MAX_FACTS} facts were read")));
             break;
-        }
-        match draft.finish() {
-            Ok(fact) => facts.push(fact),
-            Err(fault) => faults.push(fault),
         }
     }
     if facts.is_empty() && faults.is_empty() {
@@ -106,7 +111,7 @@ impl<'a> Draft<'a> {
             self.line = line;
         }
         match piece {
-            Piece::Field(key, value) if self.field(*key).is_none() => self.fields.push((*key, line, value)),
+            Piece::Field(key, value) if self.fields.len() < MAX_FIELDS => self.fields.push((*key, line, value)),
             Piece::Prose { text, start } if !self.is_nested(*start) && !values::is_remark(text) => {
                 if *start != Start::NextLine {
                     self.prose.clear();
@@ -123,26 +128,43 @@ impl<'a> Draft<'a> {
         match drafts.last_mut() {
             _ if self.fields.is_empty() => {}
             // An explanation stood between a status and its command.
-            Some(last) if is_afterword && last.field(Key::Command).is_none() => last.fields.extend(self.fields),
+            Some(last) if is_afterword && last.fields.len() < MAX_FIELDS && last.field(Key::Command).is_none() => {
+                last.fields.extend(self.fields)
+            }
             _ => drafts.push(self),
         }
     }
 
-    fn finish(self) -> Result<ClaimedFact, Fault> {
+    /// One fact for each command that the claim cites.
+    fn finish(&self) -> Result<Vec<ClaimedFact>, Fault> {
         let skipped = |line, cause| Fault::new(line, format!("a fact was not read: {cause}"));
         let (line, status) =
             self.field(Key::Status).ok_or_else(|| skipped(self.line, "it has no `STATUS_BY_AUTHOR`"))?;
         let status = values::status(status)
             .ok_or_else(|| skipped(line, "its status is not CONFIRMED, PARTIAL or UNVERIFIED"))?;
         let claim = self.claim().ok_or_else(|| skipped(line, "its status belongs to no claim"))?;
-        let (command, noted_code) = self.field(Key::Command).map_or((None, None), |(_, value)| values::command(value));
-        let exit_code = match self.field(Key::ExitCode).filter(|(_, value)| !values::is_blank(value)) {
-            Some((line, value)) => {
-                values::exit_code(value).ok_or_else(|| skipped(line, "its exit code is not a number"))?
+        let mut facts = vec![ClaimedFact { claim: claim.clone(), status, command: None, exit_code: 0 }];
+        for &(key, line, value) in self.fields.iter().filter(|(.., value)| !values::is_blank(value)) {
+            let last = facts.len() - 1;
+            if key == Key::ExitCode {
+                facts[last].exit_code =
+                    values::exit_code(value).ok_or_else(|| skipped(line, "its exit code is not a number"))?;
+            } else if key == Key::Command {
+                let (command, noted_code) = values::command(value);
+                if facts[last].command.is_some() {
+                    facts.push(ClaimedFact {
+                        claim: claim.clone(),
+                        status,
+                        command,
+                        exit_code: noted_code.unwrap_or(0),
+                    });
+                } else {
+                    facts[last].command = command;
+                    facts[last].exit_code = noted_code.unwrap_or(facts[last].exit_code);
+                }
             }
-            None => noted_code.unwrap_or(0),
-        };
-        Ok(ClaimedFact { claim, status, command, exit_code })
+        }
+        Ok(facts)
     }
 
     fn claim(&self) -> Option<String> {
