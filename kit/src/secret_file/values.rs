@@ -14,14 +14,17 @@ use crate::redact::{
     secrets_within,
 };
 
-const QUOTED: &str = r#""(?:[^"\\]|\\(?s:.))*"|'[^']*'|`[^`]*`"#;
-
-static SETTING: LazyLock<Regex> = LazyLock::new(|| {
-    let assigned = format!(
-        r#"([A-Za-z0-9_.-]+)["']?[ \t]*(?:=>?|:)[ \t]*(?:[|>]-?\r?\n\s*)?({QUOTED}|(?:[^\s{{\[/]|/[^\s/])(?:[^\r\n,]|,[^\r\n"])*)"#
-    );
-    let netrc = format!(r"(?m)(?:^[ \t]*|(?:login|machine)[ \t]+\S+[ \t]+)(password)[ \t]+({QUOTED}|[^\s=:]\S*)");
-    Regex::new(&format!(r"{assigned}|{netrc}|<([A-Za-z0-9_.-]+)>([^<>\s]+)</")).expect("the pattern is valid")
+/// A name and what joins it to its value: an assignment, netrc's `password` or an XML tag.
+static NAME: LazyLock<Regex> = LazyLock::new(|| {
+    let assigned = r#"([A-Za-z0-9_.-]+)["']?[ \t]*(?:=>?|:)[ \t]*(?:[|>]-?\r?\n\s*)?"#;
+    let netrc = r"(?m:^[ \t]*|(?:login|machine)[ \t]+\S+[ \t]+)(password)[ \t]+(?:[=:][ \t]*)?";
+    Regex::new(&format!(r"{assigned}|{netrc}|<([A-Za-z0-9_.-]+)>")).expect("the pattern is valid")
+});
+/// Quoted, or bare up to the end of its line or of its JSON field.
+static VALUE: LazyLock<Regex> = LazyLock::new(|| {
+    let quoted = r#""(?:[^"\\]|\\(?s:.))*"|'[^']*'|`[^`]*`"#;
+    let bare = r#"(?:[^\s{\[</]|/[^\s/])(?:[^\r\n,<]|,[^\r\n"]|<[^\r\n/])*"#;
+    Regex::new(&format!("^(?:{quoted}|{bare})")).expect("the pattern is valid")
 });
 
 /// The values in a secret file's text that are worth masking everywhere.
@@ -44,14 +47,22 @@ pub fn secret_values(text: &str) -> Vec<String> {
 
 fn named_values(text: &str) -> Vec<String> {
     let (mut values, mut from) = (Vec::new(), 0);
-    while let Some(setting) = SETTING.captures_at(text, from) {
-        let mut groups = setting.iter().skip(1).flatten();
-        let (Some(name), Some(written)) = (groups.next(), groups.next()) else { break };
+    while let Some(found) = NAME.captures_at(text, from) {
+        from = found.get_match().end();
+        let (Some(name), Some(written)) = (found.iter().skip(1).flatten().next(), VALUE.find(&text[from..])) else {
+            continue;
+        };
         let mut readings = readings(written.as_str());
+        // netrc goes on in the same line.
+        readings.extend(
+            found
+                .get(2)
+                .and_then(|_| written.as_str().split_once(" login ").or(written.as_str().split_once(" machine ")))
+                .map(|(first, _)| first.to_owned()),
+        );
         readings.retain(|value| is_secret_setting(name.as_str(), value) || is_random(value));
         // An unclosed quote would swallow the settings after it.
-        let passed = written.as_str().find('\n').unwrap_or(written.len());
-        from = written.start() + passed;
+        from += written.as_str().find('\n').unwrap_or(written.len());
         values.append(&mut readings);
     }
     values

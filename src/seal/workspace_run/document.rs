@@ -29,6 +29,7 @@ pub enum Document {
 
 impl Document {
     pub fn parse(text: &str, syntax: Syntax, faults: &mut Vec<Fault>) -> Self {
+        let text = &without_chat_dressing(text);
         let mut document = Self::Nothing;
         let room = Cell::new(MAX_EXPANDED_MIB << 20);
         let fill = Fill { node: &mut document, room: &room };
@@ -72,6 +73,12 @@ impl Document {
         let Self::Text(text) = self else { return None };
         Some(text.trim()).filter(|text| !text.is_empty())
     }
+}
+
+/// Models wrap a file in a code fence and put comment lines in JSON. The lines keep their numbers.
+fn without_chat_dressing(text: &str) -> String {
+    let is_dressing = |line: &str| line.starts_with("```") || line.trim_start().starts_with("// ");
+    text.lines().map(|line| if is_dressing(line) { "" } else { line }).collect::<Vec<_>>().join("\n")
 }
 
 fn has_too_much_flow(yaml: &str) -> bool {

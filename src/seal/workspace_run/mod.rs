@@ -158,7 +158,7 @@ fn parts_in(fence: &Fence, folder: &str) -> Option<Vec<(Part, RelativePath)>> {
     Some(parts)
 }
 
-/// With `\n` for every kind of line end.
+/// With `\n` for every kind of line end, and plain spaces for the no-break ones of pasted text.
 fn read_text(fence: &Fence, file: &RelativePath) -> Result<String, String> {
     let limit = MAX_FILE_MIB << 20;
     let mut bytes = Vec::new();
@@ -168,7 +168,7 @@ fn read_text(fence: &Fence, file: &RelativePath) -> Result<String, String> {
         return Err(format!("not read: the file is larger than {MAX_FILE_MIB} MiB"));
     }
     let text = text::decode_bytes(&bytes).ok_or("not read: the file is binary; save it as UTF-8")?;
-    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
+    Ok(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " "))
 }
 
 fn claimed_session(run: &Document) -> Option<String> {

@@ -77,6 +77,7 @@ fn a_hash_is_read_in_each_spelling() {
         r#"{"artifacts": [{"path": "a", "sha256": "§"}]}"#.replace('§', &hash),
         r#"{"FILES": [{"Path": "a", "SHA-256": "sha256:§"}]}"#.replace('§', &hash.to_uppercase()),
         r#"{"files": {"a": "§"}}"#.replace('§', &hash),
+        "{\"files\":\u{a0}{\"a\": \"§\"}\n// done\n}\n```".replace('§', &hash),
         r#"{"files": {"a": {"hash": "§"}}}"#.replace('§', &hash),
     ];
     for manifest in &manifests {

@@ -15,6 +15,9 @@ const SCHEMES: [&str; 9] =
     ["bearer ", "basic ", "token ", "bot ", "apikey ", "api-key ", "negotiate ", "ntlm ", "key "];
 const SCHEMES_WITH_PARAMETERS: [&str; 5] = ["digest ", "oauth ", "aws4-", "tc3-", "acs3-"];
 
+/// As many as a browser keeps for one site.
+const MAX_COOKIES: usize = 180;
+
 fn is_credential(byte: u8) -> bool {
     is_name(byte) || is_base64(byte) || b".~=:%!@#*^".contains(&byte)
 }
@@ -51,7 +54,7 @@ pub fn bearer(text: &[u8], at: usize, found: &mut Spans) -> Option<()> {
 fn credential(text: &[u8], start: usize, is_certain: bool, found: &mut Spans) -> Option<()> {
     let end = run_end(near(text, start, 256), start, is_credential);
     let sample = &text[start..end];
-    let is_word = sample.len() < 16 && sample.iter().all(|byte| byte.is_ascii_lowercase() || b".:-_".contains(byte))
+    let is_word = sample.len() < 10 && sample.iter().all(|byte| byte.is_ascii_lowercase() || b".:-_".contains(byte))
         || sample.iter().all(|byte| byte.is_ascii_uppercase() || *byte == b'_');
     let is_credential_here = (is_opaque(sample) || is_certain && sample.len() >= 6 && !is_word)
         && !is_placeholder(sample)
@@ -73,7 +76,7 @@ pub fn cookie(text: &[u8], at: usize, found: &mut Spans) -> Option<()> {
 
 pub(super) fn cookies(text: &[u8], mut at: usize, found: &mut Spans) -> Option<()> {
     const ATTRIBUTES: [&str; 7] = ["path", "domain", "expires", "max-age", "samesite", "priority", "version"];
-    loop {
+    for _ in 0..MAX_COOKIES {
         let name_end = run_end(near(text, at, 128), at, |byte| is_name(byte) || b".%".contains(&byte));
         let start = after(text, name_end, "=").filter(|_| name_end > at)?;
         let opening = run_end(near(text, start, 2), start, |byte| matches!(byte, b'"' | b'\\'));
@@ -92,4 +95,5 @@ pub(super) fn cookies(text: &[u8], mut at: usize, found: &mut Spans) -> Option<(
         }
         at = skip_blanks(text, after(text, end, ";")?);
     }
+    Some(())
 }

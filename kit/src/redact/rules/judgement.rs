@@ -44,7 +44,8 @@ impl Assignment<'_> {
     }
 
     fn is_phrase(&self) -> bool {
-        self.value.contains(&b' ') || self.value.iter().any(|&byte| byte >= 0xe0)
+        let is_chinese = self.value.iter().any(|&byte| byte >= 0xe0) && !self.value.windows(3).any(is_number);
+        self.value.contains(&b' ') || is_chinese
     }
 
     fn fits_a_key(&self) -> bool {
@@ -69,7 +70,11 @@ impl Assignment<'_> {
         }
         let is_mixed = value.len() >= 8 && has_digit(value) && value.iter().any(u8::is_ascii_alphabetic);
         let is_assigned = !matches!(self.link, Link::Loose | Link::Paired);
-        is_one_token(value) && (is_opaque(value) || is_mixed && is_assigned && !is_numbered_name(value))
+        let is_too_long_for_a_word = value.len() >= 16 && value.iter().all(u8::is_ascii_lowercase) && self.is_quoted;
+        is_one_token(value)
+            && (is_opaque(value)
+                || is_too_long_for_a_word && is_assigned
+                || is_mixed && is_assigned && !is_numbered_name(value))
     }
 
     fn fits_a_secret(&self) -> bool {
@@ -110,7 +115,8 @@ impl Assignment<'_> {
     fn is_bare_data(&self) -> bool {
         let Self { value, rest, .. } = *self;
         let is_expression = value.iter().all(|&byte| is_name(byte) || b".:?!*[]#".contains(&byte))
-            && (value.iter().any(|byte| b".[".contains(byte)) || contains(value, "::") || !is_name(value[0]));
+            && (value.iter().any(|byte| b".[".contains(byte)) || contains(value, "::") || !is_name(value[0]))
+            && !value.rsplit(|&byte| byte == b'.').next().is_some_and(|last| last.len() >= 3 && is_number(last));
         let is_call = matches!(rest, [b'(' | b'<', ..]) && !rest.starts_with(b"</");
         let is_random = |part: &[u8]| part.len() >= 16 && (is_jumbled(part) || is_digest(part));
         match self.link {
@@ -183,5 +189,6 @@ fn is_numbered_name(value: &[u8]) -> bool {
         && !value[0].is_ascii_digit()
         && (value.len() <= 4
             || !is_jumbled(value)
-                && (digits == 1 && names_a_secret(value) || terms.iter().any(|term| contains(value, term))))
+                && (digits == 1 && value[0].is_ascii_lowercase() && names_a_secret(value)
+                    || terms.iter().any(|term| contains(value, term))))
 }

@@ -95,7 +95,9 @@ pub fn is_version(value: &[u8]) -> bool {
 pub fn is_location(value: &[u8]) -> bool {
     let is_path = match value {
         [b'.' | b'~', b'/' | b'\\', ..] | [b'.', b'.', b'/', ..] | [_, b':', b'\\' | b'/', ..] => true,
-        [b'/', ..] => !is_jumbled(value) || value.contains(&b'.'),
+        [b'/', rest @ ..] => {
+            rest.contains(&b'.') || !is_jumbled(rest) && (rest.contains(&b'/') || !rest.iter().any(u8::is_ascii_digit))
+        }
         _ => [".pem", ".key", ".json", ".txt", ".js", ".ts"]
             .iter()
             .any(|extension| value.ends_with(extension.as_bytes())),

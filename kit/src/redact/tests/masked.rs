@@ -115,9 +115,12 @@ fn a_named_secret_is_masked_and_what_surrounds_it_stays() {
 fn passwords_that_people_chose_are_masked() {
     let redactor = Redactor::default();
     let anywhere = ["DB_PASSWORD=§", "password: §", "password: \"§\"", "--password '§'", "amqp://app:§@mq/"];
-    for password in ["swordfish", "P@ssw0rd!", "123456", "s3cr3t#x/y", "supersecret", "Summer2024"] {
+    for password in ["swordfish", "P@ssw0rd!", "123456", "s3cr3t#x/y", "supersecret", "Password1", "pass.word.2024"] {
         assert_masked(&redactor, password, anywhere);
     }
+    assert_masked(&redactor, "密码abc123", ["password: '§'"]);
+    assert_masked(&redactor, "/Xk9abc", ["DB_PASSWORD=§"]);
+    assert_masked(&redactor, "abcdefghijklmnop", ["token = '§'", "Authorization: Bearer §"]);
     assert_masked(&redactor, "correct horse battery", ["PASSPHRASE=\"§\"", "password = '§'"]);
     assert_masked(&redactor, "a7&b(c)<d;e", ["DB_PASSWORD=§\n", "run --password '§' now"]);
     assert_masked(&redactor, r#"a7\"bcd"#, [r#"{"password":"§"}"#]);
