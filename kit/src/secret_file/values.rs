@@ -87,10 +87,11 @@ pub fn is_secret_setting(name: &str, value: &str) -> bool {
 
 /// Opaque, and not a host's or a model's name, a date, a path or a sentence.
 fn is_random(value: &str) -> bool {
+    let least = if value.contains('.') { 16 } else { 8 };
     let is_random_part = |part: &str| {
         let is_date = part.len() == 8 && part.starts_with("20") && part.parse::<u32>().is_ok();
         let digits = part.bytes().filter(u8::is_ascii_digit).count();
-        let least = if value.contains('.') { 16 } else { 8 };
+
         part.len() >= least && !is_date && (digits >= 5 || is_jumbled(part.as_bytes()) || is_opaque(part.as_bytes()))
     };
     value.len() >= 12

@@ -151,9 +151,9 @@ impl WorkspaceRun {
 
 fn parts_in(fence: &Fence, folder: &str) -> Option<Vec<(Part, RelativePath)>> {
     let names = fence.names_in(folder).ok()?;
-    let named = names.iter().filter_map(|name| name.to_str());
+    let readable = names.iter().filter_map(|name| name.to_str());
     let mut parts: Vec<_> =
-        named.filter_map(|name| Some((Part::named(name)?, format!("./{folder}/{name}").parse().ok()?))).collect();
+        readable.filter_map(|name| Some((Part::named(name)?, format!("./{folder}/{name}").parse().ok()?))).collect();
     parts.sort();
     Some(parts)
 }

@@ -129,7 +129,7 @@ impl<'a> Draft<'a> {
             _ if self.fields.is_empty() => {}
             // An explanation stood between a status and its command.
             Some(last) if is_afterword && last.fields.len() < MAX_FIELDS && last.field(Key::Command).is_none() => {
-                last.fields.extend(self.fields)
+                last.fields.extend(self.fields);
             }
             _ => drafts.push(self),
         }
