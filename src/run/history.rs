@@ -6,9 +6,12 @@ use std::{
 };
 
 use dsh_kit::redact::Clean;
+use schemars::JsonSchema;
+use serde::Serialize;
 
 use super::record::{
-    Approval, BlindSpot, Change, CommandEnd, CommandId, CommandStart, GitHead, Millis, Note, Record, Report, Source,
+    Approval, BlindSpot, Change, CommandEnd, CommandId, CommandStart, GitHead, Millis, Note, Outcome, Record, Report,
+    Source,
 };
 
 /// A place in the order of events. Clocks can step; this order is the one the host saw.
@@ -36,6 +39,38 @@ pub struct Command {
     pub end: Option<Timed<CommandEnd>>,
     /// None when it has no log.
     pub tail: Option<Clean>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum CommandStatus {
+    Exited,
+    Killed,
+    TimedOut,
+    Cancelled,
+    NeverRan,
+    NotFinished,
+    Unknown,
+}
+
+impl Command {
+    pub fn status(&self) -> CommandStatus {
+        self.end.as_ref().map_or(CommandStatus::NotFinished, |end| match end.outcome {
+            Outcome::Exited(_) => CommandStatus::Exited,
+            Outcome::Killed { .. } => CommandStatus::Killed,
+            Outcome::TimedOut => CommandStatus::TimedOut,
+            Outcome::Cancelled => CommandStatus::Cancelled,
+            Outcome::NeverRan => CommandStatus::NeverRan,
+            Outcome::Unknown => CommandStatus::Unknown,
+        })
+    }
+
+    pub fn exit_code(&self) -> Option<i64> {
+        match self.end.as_ref()?.outcome {
+            Outcome::Exited(code) => Some(code),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -79,6 +114,11 @@ pub struct History {
 }
 
 impl History {
+    /// The moment of the last record.
+    pub fn now(&self) -> Moment {
+        self.now
+    }
+
     pub fn apply(&mut self, record: Record) {
         self.now.0 += 1;
         let moment = self.now;

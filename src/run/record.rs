@@ -14,6 +14,19 @@ pub const FORMAT: u32 = 1;
 /// Milliseconds since the Unix epoch.
 pub type Millis = i64;
 
+pub fn now() -> Millis {
+    jiff::Timestamp::now().as_millisecond()
+}
+
+/// RFC 3339, in UTC.
+pub fn show_time(at: Millis) -> String {
+    jiff::Timestamp::from_millisecond(at).unwrap_or_default().to_string()
+}
+
+pub fn turn_diff_path(turn: u32) -> String {
+    format!("turns/{turn}/changes.diff")
+}
+
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Record {
@@ -55,6 +68,20 @@ pub enum Record {
     Artifact(Artifact),
     Patch(Patch),
     Sealed(Closing),
+}
+
+impl Record {
+    /// The files that it refers to, each with the name by which a person knows it.
+    pub fn blobs(&self) -> Vec<(String, &Blob)> {
+        match self {
+            Self::Artifact(artifact) => vec![(artifact.path.clone(), &artifact.blob)],
+            Self::Patch(Patch { file, before_text, after_text, .. }) => {
+                let before = before_text.iter().map(|blob| (format!("{} as it was before", file.path), blob));
+                before.chain(after_text.iter().map(|blob| (format!("files/{}", file.path), blob))).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -1,0 +1,34 @@
+//! The only module that imports napi. It converts and delegates, and keeps disk work off the JS thread.
+
+#![expect(clippy::needless_pass_by_value, clippy::unused_self, reason = "napi fixes the signatures of exports")]
+
+mod bridge;
+mod capture;
+mod promise;
+
+pub use bridge::Bridge;
+use napi_derive::napi;
+use promise::{Failure, Json, off_thread};
+use schemars::generate::SchemaSettings;
+use serde_json::json;
+
+use crate::{
+    owner::{Overview, Sealed, StoredRun, Verification},
+    review::{
+        reply::{Agents, Bundle, Excerpt},
+        request::{AgentsQuery, ArtifactQuery, BundleQuery},
+    },
+    sharing::Rules,
+};
+
+/// One JSON Schema whose `$defs` are the types that `index.d.ts` names.
+#[napi(catch_unwind)]
+pub fn type_schemas() -> String {
+    let mut taken = SchemaSettings::default().for_deserialize().into_generator();
+    taken.subschema_for::<(AgentsQuery, BundleQuery, ArtifactQuery, Rules)>();
+    let mut given = SchemaSettings::default().for_serialize().into_generator();
+    given.subschema_for::<(Agents, Bundle, Excerpt, Overview, Sealed, StoredRun, Verification, capture::Receipt)>();
+    let mut definitions = taken.take_definitions(true);
+    definitions.append(&mut given.take_definitions(true));
+    json!({ "$defs": definitions }).to_string()
+}

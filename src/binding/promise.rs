@@ -1,0 +1,60 @@
+//! Promises for work on other threads, whose errors have a `code`.
+
+use napi::{
+    Env, JsError, Status,
+    bindgen_prelude::{PromiseRaw, ToNapiValue, spawn_blocking},
+    sys,
+};
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::Value;
+
+use crate::error::Error;
+
+pub struct Failure {
+    pub code: &'static str,
+    pub message: String,
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self { code: error.code(), message: error.to_string() }
+    }
+}
+
+/// Reaches JavaScript as a plain object.
+pub struct Json<T>(pub T);
+
+#[expect(unsafe_code, reason = "napi's conversion trait is unsafe to implement")]
+impl<T: Serialize> ToNapiValue for Json<T> {
+    unsafe fn to_napi_value(env: sys::napi_env, Self(value): Self) -> napi::Result<sys::napi_value> {
+        let value = serde_json::to_value(value).map_err(|error| napi::Error::new(Status::GenericFailure, error))?;
+        // SAFETY: `env` is the one that napi called us with.
+        unsafe { Value::to_napi_value(env, value) }
+    }
+}
+
+pub fn parse<T: DeserializeOwned + Default>(value: Option<Value>) -> Result<T, Error> {
+    let parse =
+        |value| serde_json::from_value(value).map_err(|cause| Error::BadRequest(format!("Bad argument: {cause}.")));
+    value.map_or_else(|| Ok(T::default()), parse)
+}
+
+/// On the addon's own threads: libuv's few are DSH's.
+pub fn off_thread<T, E>(
+    env: &Env,
+    work: impl FnOnce() -> Result<T, E> + Send + 'static,
+) -> napi::Result<PromiseRaw<'_, T>>
+where
+    T: ToNapiValue + Send + 'static,
+    E: Into<Failure>,
+{
+    let outcome = async move {
+        let panicked = |_| Err(Failure { code: "internal", message: "The bridge met a bug of its own.".to_owned() });
+        Ok(spawn_blocking(move || work().map_err(Into::into)).await.unwrap_or_else(panicked))
+    };
+    env.spawn_future_with_callback(outcome, |env, outcome| {
+        outcome.map_err(|Failure { code, message }| {
+            JsError::from(napi::Error::new(code, message)).into_unknown(*env).into()
+        })
+    })
+}

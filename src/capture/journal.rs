@@ -1,0 +1,132 @@
+//! Where a recorder's records go. Nothing reaches the disk until the session has done some work.
+
+use std::{io, mem};
+
+use dsh_kit::redact::Clean;
+
+use crate::{
+    run::{
+        Draft, Store,
+        record::{
+            self, BlindSpot, Blindness, Cause, CommandId, FORMAT, Millis, Note, NoteKind, Opening, Record, Source,
+        },
+    },
+    session::SessionId,
+};
+
+pub struct Journal {
+    store: Store,
+    session: SessionId,
+    source: Source,
+    workspace: Clean,
+    /// The root session's latest turn, to which work after its end belongs too.
+    pub turn: u32,
+    pub has_run: bool,
+    /// When the work that the next seal covers began.
+    pub since: Millis,
+    draft: Option<Draft>,
+    waiting: Vec<Record>,
+    /// The latest title, model and sandbox mode, which every seal repeats.
+    settings: Vec<Record>,
+}
+
+impl Journal {
+    pub fn new(store: Store, session: SessionId, source: Source, workspace: Clean) -> Self {
+        let (draft, waiting, settings) = (None, Vec::new(), Vec::new());
+        Self {
+            store,
+            session,
+            source,
+            workspace,
+            turn: 0,
+            has_run: false,
+            since: record::now(),
+            draft,
+            waiting,
+            settings,
+        }
+    }
+
+    pub fn start_turn(&mut self, turn: u32, at: Millis) {
+        (self.turn, self.since) = (turn, at);
+        self.waiting.clear();
+    }
+
+    pub fn write(&mut self, record: Record) -> io::Result<()> {
+        let is_work = match &record {
+            Record::Changed(change) => change.cause != Cause::Outside,
+            other => matches!(other, Record::CommandStarted(_) | Record::Report(_)),
+        };
+        if is_work || self.has_run {
+            return self.draft()?.append([record]);
+        }
+        self.waiting.push(record);
+        Ok(())
+    }
+
+    pub fn set(&mut self, setting: Record) -> io::Result<()> {
+        let same = |one: &Record| match (one, &setting) {
+            (Record::Title(old), Record::Title(new))
+            | (Record::Model(old), Record::Model(new))
+            | (Record::SandboxMode(old), Record::SandboxMode(new)) => old == new,
+            _ => false,
+        };
+        if self.settings.iter().any(same) {
+            return Ok(());
+        }
+        self.settings.retain(|old| mem::discriminant(old) != mem::discriminant(&setting));
+        self.settings.push(setting.clone());
+        self.draft.as_mut().map_or(Ok(()), |draft| draft.append([setting]))
+    }
+
+    pub fn has_title(&self) -> bool {
+        self.settings.iter().any(|setting| matches!(setting, Record::Title(_)))
+    }
+
+    pub fn blind_spot(&mut self, reason: Blindness, during: Option<CommandId>) -> io::Result<()> {
+        self.write(Record::BlindSpot(BlindSpot { turn: self.turn, reason, during }))
+    }
+
+    pub fn withheld(
+        &mut self,
+        message: impl Into<String>,
+        path: Option<Clean>,
+        command: Option<CommandId>,
+    ) -> io::Result<()> {
+        let (turn, kind, message) = (self.turn, NoteKind::Withheld, message.into());
+        self.write(Record::Note(Note { turn, kind, message, path, line: None, command }))
+    }
+
+    /// Begins the Run if there is none.
+    pub fn draft(&mut self) -> io::Result<&mut Draft> {
+        if let Some(draft) = self.draft.take() {
+            return Ok(self.draft.insert(draft));
+        }
+        let workspace = self.workspace.clone();
+        let opening = Opening { format: FORMAT, source: self.source, at: self.since, turn: self.turn, workspace };
+        let records = [vec![Record::Opened(opening)], self.settings.clone(), mem::take(&mut self.waiting)].concat();
+        let draft = Draft::create(&self.store, &self.session, records)?;
+        self.has_run = true;
+        Ok(self.draft.insert(draft))
+    }
+
+    pub fn records(&self) -> &[Record] {
+        self.draft.as_ref().map_or(&self.waiting, Draft::records)
+    }
+
+    pub fn has_draft(&self) -> bool {
+        self.draft.is_some()
+    }
+
+    pub fn take_draft(&mut self) -> Option<Draft> {
+        self.draft.take()
+    }
+
+    /// Goes on with a draft that another process began.
+    pub fn resume(&mut self, draft: Draft) {
+        if let Some(Record::Opened(opening)) = draft.records().first() {
+            (self.turn, self.since) = (opening.turn, opening.at);
+        }
+        (self.draft, self.has_run) = (Some(draft), true);
+    }
+}

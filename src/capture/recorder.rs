@@ -1,0 +1,324 @@
+//! Records one root session, with its subagents.
+
+use std::{
+    collections::{BTreeSet, HashMap, HashSet},
+    io,
+    path::{Path, PathBuf},
+};
+
+use dsh_kit::{redact::Clean, secret_file::is_secret_file};
+use serde_json::Value;
+
+use super::{
+    Activity, Journal, Refusal, Workspace,
+    commands::{self, Commands},
+    edits::{Edit, Edits},
+    report,
+    snapshot::Difference,
+    workspace::join,
+};
+use crate::{
+    error::Result,
+    run::record::{
+        Approval, Blindness, Bookmark, Cause, Change, Dialect, FileChange, FileKind, Millis, Record, Source, Version,
+    },
+    session::{
+        Header, SessionId,
+        event::{Event, JobEnd, Tool, ToolResult, What},
+    },
+    sharing::resolve,
+};
+
+const LONGEST_TITLE: usize = 80;
+
+/// A subagent, or none for the root.
+type Agent<'a> = Option<&'a SessionId>;
+
+/// A call that has started, other than a command.
+enum Call {
+    Edit { file: PathBuf, relative: Option<String>, edit: Edit },
+    JobRead(String),
+    Report(Value),
+    Writer,
+}
+
+pub struct Recorder {
+    pub header: Header,
+    pub journal: Journal,
+    pub commands: Commands,
+    pub edits: Edits,
+    /// The workspace as it was at the last seal.
+    pub bookmark: Option<Bookmark>,
+    /// Files that tools wrote where no snapshot looks.
+    pub unfollowed: BTreeSet<String>,
+    in_turn: bool,
+    busy_subagents: HashSet<SessionId>,
+    folders: HashMap<Option<SessionId>, PathBuf>,
+    calls: HashMap<String, Call>,
+    approvals: HashMap<String, (Clean, Clean)>,
+}
+
+impl Recorder {
+    pub fn new(header: &Header, workspace: &mut Workspace) -> Self {
+        let folder = workspace.clean(header.cwd.as_deref().unwrap_or_default());
+        let journal = Journal::new(workspace.home.runs.clone(), header.id.clone(), workspace.source, folder);
+        let mut commands = Commands::default();
+        commands.process = std::process::id();
+        commands.assumes_persistent =
+            workspace.source == Source::Log && header.agent_preset.as_deref() == Some("minimal");
+        Self {
+            header: header.clone(),
+            journal,
+            commands,
+            edits: Edits::default(),
+            bookmark: None,
+            unfollowed: BTreeSet::new(),
+            in_turn: false,
+            busy_subagents: HashSet::new(),
+            folders: HashMap::new(),
+            calls: HashMap::new(),
+            approvals: HashMap::new(),
+        }
+    }
+
+    pub fn is_in_turn(&self) -> bool {
+        self.in_turn
+    }
+
+    /// Whether anything of the session may be changing files.
+    pub fn is_at_work(&self) -> bool {
+        self.in_turn || !self.busy_subagents.is_empty() || !self.commands.running.is_empty()
+    }
+
+    /// Whether the call is one that the workspace must be looked at after.
+    pub fn is_writing(&self, agent: Agent, call: &str) -> bool {
+        let key = key(agent, call);
+        self.commands.running.contains_key(&key)
+            || matches!(self.calls.get(&key), Some(Call::Edit { .. } | Call::Writer))
+    }
+
+    pub fn activity(&self) -> Activity {
+        let writing = || self.commands.running.values().filter(|command| !command.is_read_only);
+        let mut commands: Vec<_> = writing().map(|command| command.id).collect();
+        commands.sort_unstable();
+        let file = |call: &Call| if let Call::Edit { relative, .. } = call { relative.clone() } else { None };
+        let has_writer = self.calls.values().any(|call| matches!(call, Call::Writer));
+        Activity {
+            commands,
+            files: self.calls.values().filter_map(file).collect(),
+            has_other_writer: has_writer || self.commands.has_detached,
+            is_hands_on: has_writer || writing().any(|command| !command.is_job),
+        }
+    }
+
+    pub fn on(&mut self, agent: Agent, event: Event, workspace: &mut Workspace) -> io::Result<()> {
+        let (at, turn) = (event.at, self.journal.turn);
+        match (event.what, agent) {
+            (What::Folder(folder), _) => _ = self.folders.insert(agent.cloned(), folder.into()),
+            (What::TurnStarted(turn), None) => self.start_turn(turn, at, workspace)?,
+            (What::TurnEnded { reason, .. }, None) => self.end_turn(&reason, at, workspace)?,
+            (What::TurnStarted(_), Some(subagent)) => _ = self.busy_subagents.insert(subagent.clone()),
+            (What::TurnEnded { .. }, Some(subagent)) => _ = self.busy_subagents.remove(subagent),
+            (What::SeedEnded { .. }, None) if workspace.source == Source::Log => self.commands.process += 1,
+            (What::Title(title), None) => self.journal.set(Record::Title(workspace.clean(&title)))?,
+            (What::SandboxMode(mode), None) => self.journal.set(Record::SandboxMode(workspace.clean(&mode)))?,
+            (What::Prompt(text), None) => self.prompt(&text, workspace)?,
+            (What::Message { model, closing }, None) => {
+                model.map(|model| self.journal.set(Record::Model(workspace.clean(&model)))).transpose()?;
+                closing
+                    .map(|text| self.journal.write(Record::Answer { turn, text: workspace.clean(&text) }))
+                    .transpose()?;
+            }
+            (What::ToolStarted { call, name, arguments }, _) => {
+                self.start_call(agent, key(agent, &call), Tool::named(&name), arguments, at, workspace)?;
+            }
+            (What::ToolEnded { call, result }, _) => self.end_call(agent, &key(agent, &call), result, at, workspace)?,
+            (What::JobEnded(end), _) => {
+                let end = JobEnd { call: end.call.map(|call| key(agent, &call)), ..end };
+                self.commands.job_ended(end, at, &mut self.journal, workspace)?;
+            }
+            (What::ApprovalAsked { id, tool, reason }, _) => {
+                self.approvals.insert(id, (workspace.clean(&tool), workspace.clean(&reason)));
+            }
+            (What::ApprovalDecided { id, outcome }, _) => {
+                if let Some((tool, reason)) = self.approvals.remove(&id) {
+                    self.journal.write(Record::Approval(Approval {
+                        turn,
+                        tool,
+                        reason,
+                        outcome: workspace.clean(&outcome),
+                    }))?;
+                }
+            }
+            (What::Presented(files), _) => {
+                report::attach_all(&files, &resolve(&self.folder(agent)), &mut self.journal, workspace)?;
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    pub fn submit(&mut self, agent: Agent, arguments: Value, workspace: &mut Workspace) -> Result<Vec<Refusal>> {
+        let subagent = agent.map(|id| workspace.clean(id));
+        report::submit(arguments, subagent, &resolve(&self.folder(agent)), &mut self.journal, workspace)
+    }
+
+    pub fn changed(
+        &mut self,
+        differences: &[Difference],
+        causes: Vec<(Cause, bool)>,
+        workspace: &mut Workspace,
+    ) -> io::Result<()> {
+        let (redactor, mut changes) = (workspace.redactor(), Vec::<Change>::new());
+        let is_off_limits = workspace.off_limits();
+        for (difference, (cause, contested)) in differences.iter().zip(causes) {
+            let Difference { path, before, after } = difference;
+            let file = if is_off_limits(&workspace.root.join(path)) {
+                // It still makes an earlier result stale.
+                let unread = |version: &Option<Version>| version.map(|it| Version { kind: FileKind::Unread, ..it });
+                FileChange {
+                    path: "(in a folder that is not shared)".into(),
+                    before: unread(before),
+                    after: unread(after),
+                }
+            } else {
+                FileChange { path: redactor.clean(path), before: *before, after: *after }
+            };
+            match changes.iter_mut().find(|change| change.cause == cause && change.contested == contested) {
+                Some(change) => change.files.push(file),
+                None => changes.push(Change { turn: self.journal.turn, cause, contested, files: vec![file] }),
+            }
+        }
+        changes.into_iter().try_for_each(|change| self.journal.write(Record::Changed(change)))
+    }
+
+    /// Closes what is under way, because no more of it will be seen.
+    pub fn interrupt(&mut self, at: Millis, workspace: &mut Workspace) -> io::Result<()> {
+        self.commands.abandon(at, &mut self.journal, workspace)?;
+        if self.in_turn || !std::mem::take(&mut self.busy_subagents).is_empty() {
+            self.journal.blind_spot(Blindness::Interrupted, None)?;
+        }
+        self.end_turn("interrupted", at, workspace)
+    }
+
+    /// Takes up a turn whose start was not seen.
+    pub fn join_turn(&mut self, turn: u32, at: Millis) -> io::Result<()> {
+        if self.journal.turn != turn {
+            self.commands.start_turn();
+        }
+        self.journal.start_turn(turn, at);
+        self.in_turn = true;
+        self.journal.blind_spot(Blindness::Interrupted, None)
+    }
+
+    fn start_turn(&mut self, turn: u32, at: Millis, workspace: &mut Workspace) -> io::Result<()> {
+        self.in_turn = true;
+        self.journal.start_turn(turn, at);
+        self.commands.start_turn();
+        self.journal.write(Record::TurnStarted { turn, at, git: workspace.git_head() })
+    }
+
+    fn end_turn(&mut self, reason: &str, at: Millis, workspace: &mut Workspace) -> io::Result<()> {
+        if !std::mem::take(&mut self.in_turn) {
+            return Ok(());
+        }
+        self.calls.retain(|key, _| !key.starts_with('\n'));
+        self.commands.has_detached = false;
+        let (turn, reason, git) = (self.journal.turn, workspace.clean(reason), workspace.git_head());
+        self.journal.write(Record::TurnEnded { turn, at, reason, git })
+    }
+
+    fn prompt(&mut self, text: &str, workspace: &mut Workspace) -> io::Result<()> {
+        let text = workspace.clean(text);
+        // DSH's title may come from turns that are not in the Run, so only a new one is taken.
+        if !self.journal.has_title() {
+            let first_line = text.trim().lines().next().unwrap_or_default();
+            self.journal
+                .set(Record::Title(workspace.clean(&first_line[..first_line.floor_char_boundary(LONGEST_TITLE)])))?;
+        }
+        self.journal.write(Record::Prompt { turn: self.journal.turn, text })
+    }
+
+    fn folder(&self, agent: Agent) -> PathBuf {
+        let own = self.folders.get(&agent.cloned()).or_else(|| self.folders.get(&None));
+        own.map_or_else(|| Path::new(self.header.cwd.as_deref().unwrap_or_default()), PathBuf::as_path).to_owned()
+    }
+
+    fn start_call(
+        &mut self,
+        agent: Agent,
+        key: String,
+        tool: Tool,
+        arguments: Value,
+        at: Millis,
+        workspace: &mut Workspace,
+    ) -> io::Result<()> {
+        let folder = self.folder(agent);
+        let call = match tool {
+            Tool::Bash | Tool::PowerShell => {
+                let dialect = if tool == Tool::Bash { Dialect::Bash } else { Dialect::PowerShell };
+                let subagent = agent.map(|id| workspace.clean(id));
+                let call = commands::Call { key, dialect, arguments: &arguments, folder: &folder, subagent };
+                return self.commands.start(call, at, &mut self.journal, workspace);
+            }
+            Tool::FileEditor => {
+                let edit = Edit(arguments);
+                let Some(file) = edit.path().map(|path| join(&folder, path)) else { return Ok(()) };
+                if is_secret_file(&file.to_string_lossy()) {
+                    workspace.secrets.learn_text(edit.new_text());
+                }
+                Call::Edit { relative: workspace.relative(&file), file, edit }
+            }
+            Tool::JobOutput => Call::JobRead(arguments["job_id"].as_str().unwrap_or_default().to_owned()),
+            // Live, the tool itself submits.
+            Tool::SubmitReport if workspace.source == Source::Log => Call::Report(arguments),
+            Tool::SubmitReport | Tool::Quiet => return Ok(()),
+            Tool::Other => Call::Writer,
+        };
+        self.calls.insert(key, call);
+        Ok(())
+    }
+
+    fn end_call(
+        &mut self,
+        agent: Agent,
+        key: &str,
+        result: ToolResult,
+        at: Millis,
+        workspace: &mut Workspace,
+    ) -> io::Result<()> {
+        match self.calls.remove(key) {
+            None => self.commands.returned(key, result, at, &mut self.journal, workspace),
+            Some(Call::Writer) => workspace.blindness().map_or(Ok(()), |reason| self.journal.blind_spot(reason, None)),
+            Some(_) if result.is_error => Ok(()),
+            Some(Call::JobRead(job)) => self.commands.job_read(&job, &result, at, &mut self.journal, workspace),
+            Some(Call::Report(arguments)) => match self.submit(agent, arguments, workspace) {
+                Err(crate::error::Error::Io(error)) => Err(error),
+                _ => Ok(()),
+            },
+            Some(Call::Edit { file, relative: None, .. }) => {
+                let path = (!workspace.is_off_limits(&file)).then(|| workspace.clean(&file.to_string_lossy()));
+                self.journal.withheld(
+                    "The agent wrote this file outside the workspace, so the diff lacks it.",
+                    path,
+                    None,
+                )
+            }
+            Some(Call::Edit { relative: Some(path), edit, .. }) if workspace.blindness().is_some() => {
+                let difference = self.edits.apply(path, &edit, &result);
+                self.changed(&[difference], vec![(Cause::Tool, false)], workspace)
+            }
+            Some(Call::Edit { relative: Some(path), .. }) => {
+                if workspace.snapshot().is_some_and(|snapshot| !snapshot.follows(path.as_ref())) {
+                    self.unfollowed.insert(path);
+                }
+                Ok(())
+            }
+        }
+    }
+}
+
+/// Call ids are a model's own, so two agents can use the same.
+fn key(agent: Agent, call: &str) -> String {
+    format!("{}\n{call}", agent.map_or("", |id| id))
+}

@@ -1,0 +1,75 @@
+//! The values to mask in one workspace: the host's, the environment's, and those of its secret files.
+
+use std::{
+    collections::{BTreeSet, HashMap},
+    io::Read,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use dsh_kit::{
+    fence::Fence,
+    files::Stamp,
+    redact::{Redactor, secret_env_values},
+    secret_file::secret_values,
+    text,
+};
+
+use crate::home::{Home, HostSecrets};
+
+const LARGEST_SECRET_FILE: u64 = 1 << 20;
+const MOST_VALUES: usize = 20_000;
+
+/// A value stays masked after its file has changed or gone.
+#[derive(Default)]
+pub struct Secrets {
+    values: BTreeSet<String>,
+    files: HashMap<PathBuf, Stamp>,
+    host: Option<Arc<HostSecrets>>,
+    redactor: Option<Arc<Redactor>>,
+}
+
+impl Secrets {
+    pub fn new() -> Self {
+        let variables =
+            std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+        Self { values: secret_env_values(variables).into_iter().collect(), ..Self::default() }
+    }
+
+    /// The agent can read DSH's credentials, and the command line has no credential service to ask.
+    pub fn learn_home(&mut self, home: &Path) {
+        for file in [".credentials.yaml", ".env"].map(|name| home.join(name)) {
+            if let Some(metadata) = file.metadata().ok().filter(std::fs::Metadata::is_file) {
+                self.learn_from(&file, Stamp::of(&metadata), || std::fs::File::open(&file).ok());
+            }
+        }
+    }
+
+    pub fn learn_file(&mut self, fence: &Fence, path: &Path, stamp: Stamp) {
+        self.learn_from(path, stamp, || fence.open_file(path).ok());
+    }
+
+    fn learn_from(&mut self, path: &Path, stamp: Stamp, open: impl FnOnce() -> Option<std::fs::File>) {
+        let mut bytes = Vec::new();
+        if self.files.insert(path.to_owned(), stamp) != Some(stamp)
+            && open().is_some_and(|file| file.take(LARGEST_SECRET_FILE).read_to_end(&mut bytes).is_ok())
+        {
+            self.learn_text(&text::decode_bytes(&bytes).unwrap_or_default());
+        }
+    }
+
+    /// From text that is, or is about to be, in a secret file.
+    pub fn learn_text(&mut self, text: &str) {
+        let known = self.values.len();
+        self.values.extend(secret_values(text).into_iter().take(MOST_VALUES.saturating_sub(known)));
+        self.redactor.take_if(|_| self.values.len() > known);
+    }
+
+    pub fn redactor(&mut self, home: &Home) -> Arc<Redactor> {
+        let host = home.secrets();
+        if self.host.replace(Arc::clone(&host)).is_none_or(|known| !Arc::ptr_eq(&known, &host)) {
+            self.redactor = None;
+        }
+        Arc::clone(self.redactor.get_or_insert_with(|| Arc::new(Redactor::new(self.values.iter().chain(&host.values)))))
+    }
+}

@@ -1,0 +1,101 @@
+//! `recentAgents`.
+
+use base64::prelude::{BASE64_URL_SAFE_NO_PAD as BASE64, Engine};
+
+use super::{
+    Review, Wire, bad_cursor, given,
+    reply::{Agent, Agents},
+    request::AgentsQuery,
+    runs::Label,
+    wire::ROOM,
+};
+use crate::{
+    error::{Error, Result},
+    run::record::show_time,
+    session::{Running, SessionId},
+    sharing::Shared,
+};
+
+const DEFAULT_LIMIT: u32 = 20;
+const LARGEST_LIMIT: u32 = 100;
+const ROOM_FOR_CURSOR: usize = 500;
+
+impl Review {
+    pub fn recent_agents(&self, query: &AgentsQuery, wire: Wire) -> Result<Agents> {
+        let limit = match query.limit.unwrap_or(DEFAULT_LIMIT) {
+            limit @ 1..=LARGEST_LIMIT => limit as usize,
+            _ => return Err(Error::BadRequest(format!("limit must be from 1 to {LARGEST_LIMIT}."))),
+        };
+        let after = given(query.cursor.as_ref()).map(|cursor| decode(cursor).ok_or_else(bad_cursor)).transpose()?;
+        let (policy, epoch, filter) = (self.home.sharing.policy()?, self.home.pulse.epoch(), Filter::new(query));
+        let found: Vec<_> = {
+            let catalog = self.home.sessions.catalog()?;
+            let shared = catalog.recent(after).filter_map(|session| policy.admit(session));
+            let labelled = shared.map(|session| (self.runs.label(&session, &policy, epoch), session));
+            labelled.filter(|(label, session)| filter.passes(label, session.id())).take(limit + 1).collect()
+        };
+
+        let running = self.home.presence.running(epoch);
+        let mut room = ROOM - ROOM_FOR_CURSOR;
+        let rows = found.iter().take(limit).map(|(label, session)| self.agent(session, label, &running));
+        let agents: Vec<_> =
+            rows.map_while(|row| room.checked_sub(wire.size(&row) + 1).map(|left| (room = left, row).1)).collect();
+        let last = agents.len().checked_sub(1).filter(|_| found.len() > agents.len()).map(|last| &found[last].1);
+        Ok(Agents { agents, next_cursor: last.map(encode) })
+    }
+
+    pub(super) fn agent(&self, session: &Shared, label: &Label, running: &Running) -> Agent {
+        Agent {
+            session_id: session.id().to_string(),
+            updated_at: show_time(session.updated_at()),
+            running: running.includes(session, &self.home.sessions),
+            preset: label.preset.clone(),
+            cwd: label.cwd.clone(),
+            has_run: !label.seals.is_empty(),
+            title: label.title.clone(),
+            problem: session.log.problem(),
+        }
+    }
+}
+
+/// Looks only at what a row shows, so it can't be used to probe anything else.
+struct Filter {
+    workspace: Option<String>,
+    words: Vec<String>,
+}
+
+impl Filter {
+    fn new(query: &AgentsQuery) -> Self {
+        let workspace = given(query.workspace.as_ref()).map(|folder| comparable(folder.trim()));
+        let words = query.query.iter().flat_map(|text| text.split_whitespace()).map(str::to_lowercase).collect();
+        Self { workspace, words }
+    }
+
+    fn passes(&self, label: &Label, id: &str) -> bool {
+        let cwd = label.cwd.as_deref().unwrap_or_default();
+        let in_workspace = |wanted: &String| {
+            let (cwd, is_absolute) = (comparable(cwd), wanted.starts_with('/') || wanted.contains(":/"));
+            let part = wanted.trim_start_matches(['~', '/']).trim_end_matches('/');
+            if is_absolute { cwd.starts_with(wanted) } else { cwd.contains(part) }
+        };
+        let has_words = || {
+            let text = [label.title.as_deref().unwrap_or_default(), cwd, id].join("\n").to_lowercase();
+            self.words.iter().all(|word| text.contains(word))
+        };
+        self.workspace.as_ref().is_none_or(in_workspace) && (self.words.is_empty() || has_words())
+    }
+}
+
+fn comparable(folder: &str) -> String {
+    format!("{}/", folder.replace('\\', "/").trim_end_matches('/').to_lowercase())
+}
+
+fn encode(session: &Shared) -> String {
+    BASE64.encode(format!("{} {}", session.updated_at(), session.id()))
+}
+
+fn decode(cursor: &str) -> Option<(i64, SessionId)> {
+    let text = String::from_utf8(BASE64.decode(cursor).ok()?).ok()?;
+    let (updated_at, id) = text.split_once(' ')?;
+    Some((updated_at.parse().ok()?, id.into()))
+}

@@ -1,0 +1,113 @@
+//! A seal while it is written. Whoever holds its lock owns it; a draft that nobody holds can be taken over.
+
+use std::{
+    collections::HashSet,
+    fs::{self, File},
+    io::{self, Write},
+};
+
+use dsh_kit::files;
+use sha2::{Digest, Sha256};
+
+use super::{
+    Blobs, Seal, State, Store,
+    journal::Unreadable,
+    record::{Bookmark, Closing, Kind, Record},
+};
+use crate::{lock::Lock, session::SessionId};
+
+pub struct Draft {
+    store: Store,
+    seal: Seal,
+    lock: Lock,
+    journal: File,
+    hasher: Sha256,
+    records: Vec<Record>,
+    pub blobs: Blobs,
+}
+
+impl Draft {
+    /// `records` start with [`Record::Opened`].
+    pub fn create(store: &Store, session: &SessionId, records: Vec<Record>) -> io::Result<Self> {
+        let _numbering = store.lock()?;
+        let number = store.seals(session).last().map_or(1, |seal| seal.number + 1);
+        let seal = Seal { number, state: State::Open, run: store.folder(session).into() };
+        files::create_private_dir(&seal.folder())?;
+        let draft = Self::start(store, Lock::wait(&seal.lock())?, seal, records)?;
+        store.announce()?;
+        Ok(draft)
+    }
+
+    /// Takes over what a dead process left. None if it is alive, or had only the last rename still to do.
+    pub fn adopt(store: &Store, seal: &Seal, state: State) -> io::Result<Option<Self>> {
+        let Some(lock) = Lock::try_take(&seal.lock())? else { return Ok(None) };
+        let mut journal = match seal.read() {
+            Ok(journal) if journal.closing.is_none() => journal,
+            Err(Unreadable::Newer(_)) => return Ok(None),
+            // Closed, or lost to a power cut. A lost one is kept, so that the Run reports the gap.
+            _ if seal.journal().exists() => return finish(store, seal, state, lock).map(|()| None),
+            _ => return fs::remove_file(seal.lock()).map(|()| None),
+        };
+        journal.records.retain(|record| match record {
+            Record::Patch(_) => false,
+            Record::Artifact(artifact) => artifact.kind != Kind::Diff && seal.check_blob(&artifact.blob).is_ok(),
+            _ => true,
+        });
+        files::create_private_dir(&seal.folder())?;
+        let draft = Self::start(store, lock, seal.clone(), journal.records)?;
+        let listed: HashSet<&str> =
+            draft.records.iter().flat_map(Record::blobs).filter_map(|(_, blob)| blob.file.as_deref()).collect();
+        draft.blobs.keep_only(|name| listed.contains(name))?;
+        Ok(Some(draft))
+    }
+
+    fn start(store: &Store, lock: Lock, seal: Seal, records: Vec<Record>) -> io::Result<Self> {
+        let lines = lines(&records)?;
+        // Readers never meet a journal without its first record, and a crash here loses nothing.
+        let unfinished = seal.folder().with_extension("new");
+        let mut journal = files::private_options().write(true).create(true).truncate(true).open(&unfinished)?;
+        journal.write_all(&lines)?;
+        fs::rename(unfinished, seal.journal())?;
+        let (hasher, blobs) = (Sha256::new_with_prefix(lines), Blobs::new(&seal));
+        Ok(Self { store: store.clone(), seal, lock, journal, hasher, records, blobs })
+    }
+
+    pub fn records(&self) -> &[Record] {
+        &self.records
+    }
+
+    pub fn append(&mut self, records: impl IntoIterator<Item = Record>) -> io::Result<()> {
+        let first = self.records.len();
+        self.records.extend(records);
+        let lines = lines(&self.records[first..])?;
+        self.hasher.update(&lines);
+        self.journal.write_all(&lines)
+    }
+
+    pub fn commit(mut self, state: State, commands: u32, bookmark: Option<Bookmark>) -> io::Result<()> {
+        self.blobs.sync()?;
+        let sha256 = hex::encode(self.hasher.clone().finalize());
+        self.append([Record::Sealed(Closing { commands, bookmark, sha256 })])?;
+        self.journal.sync_data()?;
+        drop(self.journal);
+        finish(&self.store, &self.seal, state, self.lock)
+    }
+}
+
+fn finish(store: &Store, seal: &Seal, state: State, lock: Lock) -> io::Result<()> {
+    store.move_to(seal, state)?;
+    drop(lock);
+    // Only a folder without files goes, and a lock that stays does no harm.
+    let _ = fs::remove_dir(seal.folder());
+    let _ = fs::remove_file(seal.lock());
+    Ok(())
+}
+
+fn lines(records: &[Record]) -> io::Result<Vec<u8>> {
+    let mut lines = Vec::new();
+    for record in records {
+        serde_json::to_writer(&mut lines, record)?;
+        lines.push(b'\n');
+    }
+    Ok(lines)
+}

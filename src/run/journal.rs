@@ -1,0 +1,90 @@
+//! Reading a seal's journal back.
+
+use std::{io::Read, path::Path};
+
+use dsh_kit::{
+    fence::{Fence, FenceError},
+    redact::Clean,
+};
+use serde::Deserialize;
+use sha2::{Digest, Sha256};
+
+use super::{
+    Seal, State,
+    record::{Closing, FORMAT, Opening, Record},
+};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Unreadable {
+    #[error("its journal no longer matches its hash")]
+    Altered,
+    #[error("it has format {0}, which needs a newer bridge")]
+    Newer(u32),
+    #[error("its journal is refused: {0}")]
+    Refused(#[from] FenceError),
+}
+
+/// A journal's whole records. An open one may have lost its end to a crash; a closed one is checked.
+pub struct Journal {
+    pub opening: Opening,
+    pub closing: Option<Closing>,
+    pub records: Vec<Record>,
+}
+
+impl Seal {
+    pub fn read(&self) -> Result<Journal, Unreadable> {
+        let bytes = self.bytes()?;
+        if let Some(format) = format_of(&bytes).filter(|&format| format > FORMAT) {
+            return Err(Unreadable::Newer(format));
+        }
+        let (mut records, mut closing, mut length) = (Vec::new(), None, 0);
+        for line in bytes.split_inclusive(|&byte| byte == b'\n') {
+            match serde_json::from_slice(line) {
+                Ok(Record::Sealed(end)) if end.sha256 == hex::encode(Sha256::digest(&bytes[..length])) => {
+                    closing = (length + line.len() == bytes.len()).then_some(end);
+                    break;
+                }
+                Ok(Record::Sealed(_)) | Err(_) => break,
+                Ok(record) => records.push(record),
+            }
+            length += line.len();
+        }
+        match records.first() {
+            Some(Record::Opened(opening)) if closing.is_some() || self.state == State::Open => {
+                Ok(Journal { opening: opening.clone(), closing, records })
+            }
+            _ => Err(Unreadable::Altered),
+        }
+    }
+
+    /// A journal can be renamed between the listing of a Run and its reading.
+    pub(super) fn read_even_if_just_closed(&self) -> Result<Journal, Unreadable> {
+        match self.read() {
+            Err(Unreadable::Refused(FenceError::NotFound)) => Self { state: State::Shared, ..self.clone() }.read(),
+            read => read,
+        }
+    }
+
+    /// The last title, found without parsing the rest.
+    pub fn title(&self) -> Option<Clean> {
+        let bytes = self.bytes().ok()?;
+        let start = memchr::memmem::rfind(&bytes, b"\n{\"title\":")?;
+        match Record::deserialize(&mut serde_json::Deserializer::from_slice(&bytes[start..])) {
+            Ok(Record::Title(title)) => Some(title),
+            _ => None,
+        }
+    }
+
+    fn bytes(&self) -> Result<Vec<u8>, FenceError> {
+        let mut bytes = Vec::new();
+        let path = self.journal();
+        let name = path.file_name().map(Path::new).ok_or(FenceError::Empty)?;
+        Fence::open(&self.run)?.open_file(name)?.read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+}
+
+fn format_of(journal: &[u8]) -> Option<u32> {
+    let first = serde_json::Value::deserialize(&mut serde_json::Deserializer::from_slice(journal)).ok()?;
+    first["opened"]["format"].as_u64()?.try_into().ok()
+}

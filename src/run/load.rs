@@ -1,0 +1,203 @@
+//! Folds a session's seals into its Run.
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+
+use super::{
+    Entry, NetChange, Seal, State, documents,
+    history::{History, Moment},
+    journal::Journal,
+    manifest::Manifest,
+    net::{Net, SealedDiff, SealedPatch},
+    record::{Artifact, BlindSpot, Blindness, FileKind, Kind, Note, NoteKind, Origin, Patch, Record, turn_diff_path},
+};
+use crate::{error::Result, session::SessionId};
+
+/// Everything that a Run is made from. Equal sources give the same Run, but for what a draft has gained.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Sources {
+    pub seals: Vec<Seal>,
+    /// A fork's ancestors' seals, each with the last turn that was inherited.
+    pub inherited: Vec<(Seal, u32)>,
+    /// By the session's log. Any of them without a seal is a blind spot.
+    pub working_turns: Vec<u32>,
+}
+
+pub struct Run {
+    pub history: History,
+    /// The agent's net change in all closed seals.
+    pub changes: Vec<NetChange>,
+    /// For each turn that was sealed to its end, the place of that seal and its last moment.
+    sealed_turns: BTreeMap<u32, (usize, Moment)>,
+    manifest: Manifest,
+    seals: Vec<SealedDiff>,
+    patches: Vec<SealedPatch>,
+}
+
+impl Run {
+    pub fn load(session: &SessionId, sources: &Sources) -> Self {
+        let mut run = Self {
+            history: History::default(),
+            changes: Vec::new(),
+            sealed_turns: BTreeMap::new(),
+            manifest: Manifest::default(),
+            seals: Vec::new(),
+            patches: Vec::new(),
+        };
+        let (journals, damage) = read_in_order(sources);
+        let mut working = sources.working_turns.iter().copied().peekable();
+        for (seal, inherited, journal) in journals {
+            let turn = journal.opening.turn;
+            while let Some(earlier) = working.next_if(|&other| other <= turn) {
+                if earlier < turn {
+                    run.missed(earlier);
+                }
+            }
+            if inherited {
+                run.history.inherited_turns.insert(turn);
+            }
+            run.add(seal, journal);
+        }
+        working.for_each(|turn| run.missed(turn));
+        for message in damage {
+            run.damaged(message);
+        }
+        run.derive(session);
+        run
+    }
+
+    pub fn entry(&self, path: &str) -> Result<&Entry> {
+        self.manifest.find(path)
+    }
+
+    /// By path.
+    pub fn entries(&self) -> impl Iterator<Item = &Entry> {
+        self.manifest.0.values()
+    }
+
+    /// The last turn that is sealed to its end, or 0.
+    pub fn last_turn(&self) -> u32 {
+        self.sealed_turns.keys().next_back().copied().unwrap_or(0)
+    }
+
+    /// The last seal, and the last moment, that a reviewer saw when `turn` was the last.
+    pub fn end_of(&self, turn: u32) -> Option<(usize, Moment)> {
+        self.sealed_turns.range(..=turn).next_back().map(|(_, &end)| end)
+    }
+
+    pub fn changes_after(&self, position: usize) -> Vec<NetChange> {
+        Net::of(self.patches.iter().filter(|patch| patch.position > position), &self.seals).changes()
+    }
+
+    fn missed(&mut self, turn: u32) {
+        self.history.apply(Record::BlindSpot(BlindSpot { turn, reason: Blindness::TurnNotSealed, during: None }));
+    }
+
+    fn damaged(&mut self, message: String) {
+        let (turn, kind) = (self.last_turn(), NoteKind::Integrity);
+        self.history.apply(Record::Note(Note { turn, kind, message, path: None, line: None, command: None }));
+    }
+
+    fn add(&mut self, seal: &Seal, journal: Journal) {
+        let (position, is_closed) = (self.seals.len(), seal.state != State::Open);
+        let (mut diff, mut finished_turn) = (None, None);
+        for record in journal.records {
+            match record {
+                Record::Patch(patch) if is_closed => self.add_patch(patch, seal, position),
+                Record::Artifact(artifact) if artifact.kind == Kind::Diff => {
+                    diff = is_closed.then(|| artifact.blob.clone());
+                    self.manifest
+                        .0
+                        .extend(is_closed.then(|| (artifact.path.clone(), Entry::stored(artifact, seal, position))));
+                }
+                Record::Artifact(artifact) => self.manifest.add(Entry::stored(artifact, seal, position)),
+                record => {
+                    if let Record::TurnEnded { turn, .. } = record {
+                        finished_turn = is_closed.then_some(turn);
+                    }
+                    self.history.apply(record);
+                }
+            }
+        }
+        self.sealed_turns.extend(finished_turn.map(|turn| (turn, (position, self.history.now()))));
+        self.seals.push(SealedDiff { seal: seal.clone(), diff });
+    }
+
+    fn add_patch(&mut self, patch: Patch, seal: &Seal, position: usize) {
+        let path = format!("files/{}", patch.file.path);
+        let is_whole_text = patch.file.after.is_some_and(|version| version.kind == FileKind::Text);
+        if let Some(blob) = patch.after_text.clone().filter(|_| is_whole_text) {
+            let Patch { turn, redactions, .. } = patch;
+            let artifact = Artifact { path, kind: Kind::File, origin: Origin::Host, turn, redactions, blob };
+            self.manifest.add(Entry::stored(artifact, seal, position));
+        } else {
+            self.manifest.0.remove(&path);
+        }
+        self.patches.push(SealedPatch { patch, position });
+    }
+
+    fn derive(&mut self, session: &SessionId) {
+        let turn = self.history.turns.keys().next_back().copied().unwrap_or(0);
+        self.derive_diffs(turn);
+        if self.manifest.0.values().any(Entry::is_spoilt) {
+            self.damaged("A file that the diff is made from no longer matches its hash.".to_owned());
+        }
+        let history = &self.history;
+        for (path, kind, origin, text) in [
+            ("RUN.json", Kind::Run, Origin::Host, Some(documents::run_json(session, history))),
+            ("TASK.md", Kind::Task, Origin::Host, Some(documents::task(history))),
+            ("REPORT.md", Kind::Report, Origin::Agent, documents::report(history)),
+            ("FACTS.md", Kind::Facts, Origin::Agent, documents::facts(history)),
+        ] {
+            if let Some(text) = text {
+                self.manifest.add(Entry::derived(path, kind, origin, turn, Ok(text)));
+            }
+        }
+        let listing = documents::manifest_json(&self.manifest);
+        self.manifest.add(Entry::derived("manifest.json", Kind::Manifest, Origin::Host, turn, Ok(listing)));
+    }
+
+    fn derive_diffs(&mut self, last_turn: u32) {
+        let in_one_seal =
+            |patches: &[SealedPatch]| patches.first().map(|it| it.position) == patches.last().map(|it| it.position);
+        let joined = |path: &str, turn, net: Net| Entry::derived(path, Kind::Diff, Origin::Host, turn, net.into_text());
+        for patches in self.patches.chunk_by(|one, next| one.patch.turn == next.patch.turn) {
+            if let (false, [.., last]) = (in_one_seal(patches), patches) {
+                let mut entry =
+                    joined(&turn_diff_path(last.patch.turn), last.patch.turn, Net::of(patches, &self.seals));
+                entry.position = Some(last.position);
+                self.manifest.add(entry);
+            }
+        }
+        let net = Net::of(&self.patches, &self.seals);
+        self.changes = net.changes();
+        let only_diff = self.patches.first().filter(|_| in_one_seal(&self.patches));
+        let entry = match only_diff.and_then(|only| self.manifest.0.get(&turn_diff_path(only.patch.turn))) {
+            Some(only) => {
+                let mut entry = only.clone();
+                (entry.path, entry.position) = ("changes.diff".to_owned(), None);
+                entry
+            }
+            None => joined("changes.diff", last_turn, net),
+        };
+        self.manifest.add(entry);
+    }
+}
+
+/// By turn, since old turns can be sealed late. With each, whether it is inherited; then what is damaged.
+fn read_in_order(sources: &Sources) -> (Vec<(&Seal, bool, Journal)>, Vec<String>) {
+    let inherited = sources.inherited.par_iter().map(|(seal, through)| (seal, Some(*through)));
+    let all = inherited.chain(sources.seals.par_iter().map(|seal| (seal, None)));
+    let read: Vec<_> = all.map(|(seal, through)| (seal, through, seal.read_even_if_just_closed())).collect();
+    let (mut journals, mut damage) = (Vec::new(), Vec::new());
+    for (seal, through, journal) in read {
+        match journal {
+            Ok(journal) if through.is_some_and(|last| journal.opening.turn > last) => {}
+            Ok(journal) => journals.push((seal, through.is_some(), journal)),
+            Err(cause) => damage.push(format!("Seal {} is left out, because {cause}.", seal.number)),
+        }
+    }
+    journals.sort_by_key(|(seal, inherited, journal)| (journal.opening.turn, !inherited, seal.number));
+    (journals, damage)
+}

@@ -1,0 +1,22 @@
+//! Finding and reading DSH's session logs, which are never written or locked.
+
+mod catalog;
+pub mod event;
+mod id;
+mod index;
+mod lines;
+mod log;
+mod presence;
+mod summary;
+mod watch;
+mod writers;
+
+#[cfg(test)]
+mod tests;
+
+pub use catalog::{Catalog, Session};
+pub use id::SessionId;
+pub use index::Index;
+pub use log::{Header, Log};
+pub use presence::{Presence, Running};
+pub use summary::Summary;

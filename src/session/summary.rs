@@ -1,0 +1,148 @@
+//! Counts over a whole log, kept current by reading only what was appended.
+
+use std::{num::NonZeroUsize, path::PathBuf, sync::Arc};
+
+use dsh_kit::files::Stamp;
+use lru::LruCache;
+use parking_lot::Mutex;
+use serde::Deserialize;
+use tokio::task::block_in_place;
+
+use super::{
+    Log,
+    event::{self, Event, Tool, What},
+    lines,
+};
+
+const LOGS_REMEMBERED: NonZeroUsize = NonZeroUsize::new(1024).unwrap();
+
+/// Counts leave out what a fork inherited.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Summary {
+    pub last_turn: u32,
+    pub inherited_turns: u32,
+    /// The last turn has no end: it runs, or DSH was killed in it.
+    pub turn_is_open: bool,
+    pub tool_calls: u32,
+    pub commands: u32,
+    /// Turns that called a tool which can write.
+    pub working_turns: Vec<u32>,
+    pub model: Option<String>,
+    pub sandbox_mode: Option<String>,
+    /// What could not be read, as a sentence.
+    pub problem: Option<String>,
+    first_own_seq: u64,
+}
+
+impl Summary {
+    fn add(&mut self, line: &[u8], seed_length: Option<u64>) {
+        match event::kind(line).as_deref() {
+            Some("tool/call" | "tool/ptc-dispatch-start" | "tool/code-dispatch-start") => self.add_call(line),
+            Some("turn/start" | "turn/end" | "session/end-seed" | "request/context" | "sandbox/mode") => {
+                if let Some(event) = Event::parse(line) {
+                    self.add_event(event, seed_length);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn add_call(&mut self, line: &[u8]) {
+        #[derive(Deserialize)]
+        struct Call<'a> {
+            #[serde(borrow)]
+            data: Named<'a>,
+        }
+        #[derive(Deserialize)]
+        struct Named<'a> {
+            name: &'a str,
+        }
+        let tool = serde_json::from_slice::<Call>(line).map_or(Tool::Other, |call| Tool::named(call.data.name));
+        self.tool_calls += 1;
+        self.commands += u32::from(tool.is_shell());
+        if tool.can_write() && self.working_turns.last() != Some(&self.last_turn) {
+            self.working_turns.push(self.last_turn);
+        }
+    }
+
+    fn add_event(&mut self, event: Event, seed_length: Option<u64>) {
+        match event.what {
+            What::TurnStarted(turn) => (self.last_turn, self.turn_is_open) = (turn, true),
+            What::TurnEnded { .. } => self.turn_is_open = false,
+            What::SeedEnded { inherited } => {
+                self.turn_is_open = false;
+                if inherited || seed_length.is_some_and(|length| event.seq <= length) {
+                    (self.inherited_turns, self.first_own_seq) = (self.last_turn, event.seq);
+                    (self.tool_calls, self.commands) = (0, 0);
+                }
+            }
+            What::Model(model) => self.model = Some(model),
+            What::SandboxMode(mode) => self.sandbox_mode = Some(mode),
+            _ => {}
+        }
+    }
+
+    /// Visits the session's own events. Reading stops where the log's problem begins.
+    pub fn own_events(&self, log: &Log, mut visit: impl FnMut(Event)) {
+        let setting = |event: &Event| matches!(event.what, What::SandboxMode(_) | What::Folder(_));
+        let _ = lines::read(&log.path, 0, |line| {
+            if let Some(event) = Event::parse(line).filter(|event| event.seq >= self.first_own_seq || setting(event)) {
+                visit(event);
+            }
+        });
+    }
+}
+
+#[derive(Default)]
+struct Progress {
+    latest: Option<(Stamp, Arc<Summary>)>,
+    /// The summary up to a byte at which an append ended.
+    checkpoint: (u64, Arc<Summary>),
+}
+
+pub(super) struct Summaries(Mutex<LruCache<PathBuf, Arc<Mutex<Progress>>>>);
+
+impl Summaries {
+    pub fn new() -> Self {
+        Self(Mutex::new(LruCache::new(LOGS_REMEMBERED)))
+    }
+
+    pub fn of(&self, log: &Log) -> Arc<Summary> {
+        let progress = Arc::clone(self.0.lock().get_or_insert_ref(&log.path, Arc::default));
+        let known = progress.try_lock().and_then(|progress| progress.known(log));
+        known.unwrap_or_else(|| block_in_place(|| progress.lock().advance(log)))
+    }
+}
+
+impl Progress {
+    fn known(&self, log: &Log) -> Option<Arc<Summary>> {
+        self.latest.as_ref().filter(|(stamp, _)| *stamp == log.stamp).map(|(_, summary)| Arc::clone(summary))
+    }
+
+    fn advance(&mut self, log: &Log) -> Arc<Summary> {
+        if let Some(summary) = self.known(log) {
+            return summary;
+        }
+        // A log that changed without growing was replaced.
+        if self.latest.as_ref().is_some_and(|(stamp, _)| log.stamp.bytes() <= stamp.bytes()) {
+            self.checkpoint = Default::default();
+        }
+        let mut summary = Summary { problem: log.problem(), ..Summary::clone(&self.checkpoint.1) };
+        let mut end = None;
+        if summary.problem.is_none() {
+            match lines::read(&log.path, self.checkpoint.0, |line| summary.add(line, log.header.seed_length)) {
+                Ok(reached) => end = reached,
+                Err(cause) => {
+                    let turn = summary.last_turn;
+                    summary.problem = Some(format!("The log was read only into turn {turn}, because {cause}."));
+                }
+            }
+        }
+        let summary = Arc::new(summary);
+        if let Some(end) = end {
+            self.checkpoint = (end, Arc::clone(&summary));
+        }
+        self.latest = Some((log.stamp, Arc::clone(&summary)));
+        summary
+    }
+}
