@@ -1,5 +1,5 @@
 // The usual start of a test: real DSH with the bridge installed and READY.
-import { makeHome, writeCredentials, writePatch, type HomeOptions } from './home.ts'
+import { makeHome, writeCredentials, writePatch, type Home, type HomeOptions } from './home.ts'
 import { startHost, type HostOptions } from './host.ts'
 import { startModel, type Scripts } from './model.ts'
 import { reviewerAt } from './reviewer.ts'
@@ -8,6 +8,8 @@ import { freePort } from './wait.ts'
 export const BEARER = 'test-bearer-0123456789-abcdefghij'
 
 export interface BridgeOptions extends HomeOptions, Pick<HostOptions, 'approve' | 'env'> {
+  /** A home that has the bridge installed already. */
+  home?: Home
   scripts?: Scripts
   /** Laid over a free port and `tunnel: off`. */
   config?: { port?: number; [key: string]: unknown }
@@ -25,7 +27,7 @@ export function bridgeRow(config: object) {
 export async function startBridge(options: BridgeOptions = {}) {
   const { credentials = { dsh_gpt_bridge_actions_token: BEARER }, ready = true } = options
   const port = options.config?.port ?? (await freePort())
-  const home = await makeHome(options)
+  const home = options.home ?? (await makeHome(options))
   await writeCredentials(home, credentials)
   for (const profile of options.profiles ?? ['web']) {
     await writePatch(home, [bridgeRow({ ...options.config, port })], profile)
