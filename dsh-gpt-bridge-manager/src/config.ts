@@ -62,6 +62,8 @@ export function parseConfig(row: unknown): Parsed {
   const { tunnel: mode, publicUrl } = config
   if (mode === 'quick' && publicUrl) return refuse('configUrlUnused')
   if ((mode === 'named' || mode === 'external') && !publicUrl) return refuse('configUrlMissing', { mode })
+  // `npm start` sets this on a machine without cloudflared.
+  if (mode === 'quick' && !config.cloudflaredPath && process.env.DSH_GPT_BRIDGE_NO_QUICK_TUNNEL) config.tunnel = 'off'
   return { ok: true, config }
 }
 
