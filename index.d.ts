@@ -1,5 +1,23 @@
 // Generated from the Rust source by `npm run build`. Do not edit.
 
+/** Lives in the store, so it also manages a server that another process runs. */
+export declare class Access {
+  constructor(bridge: Bridge)
+  /** Sets the Current URL, which `/openapi.json` and OAuth give as the server's address. */
+  publishUrl(url?: string | undefined | null): Promise<void>
+  currentUrl(): Promise<string | null>
+  /** Replaces the open code, if there is one. */
+  startPairing(): Promise<Pairing>
+  /** Null once the code is used, cancelled or expired. */
+  pairing(): Promise<Pairing | null>
+  cancelPairing(): Promise<void>
+  clients(): Promise<Client[]>
+  /** False if there was no such client. */
+  revoke(id: string): Promise<boolean>
+  /** Newest first, and up to half a second behind. */
+  log(limit: number): Promise<AccessEntry[]>
+}
+
 /** The bridge of one DSH home. Every method works off the JS thread, and its errors have a `code`. */
 export declare class Bridge {
   /** Touches no file. */
@@ -48,6 +66,23 @@ export declare class Bridge {
   close(): Promise<void>
 }
 
+/** Serves Actions and MCP on 127.0.0.1. It doesn't keep Node alive, and stops if it is garbage-collected. */
+export declare class Server {
+  /** Port 0 picks a free one. Rejects with the code `port_in_use`, `listen_failed`, `bad_bearer` or `access_store`. */
+  static listen(bridge: Bridge, port: number, bearer: string): Promise<Server>
+  get port(): number
+  /** Takes effect at once. A different Bearer ends every OAuth grant. */
+  setBearer(bearer: string): void
+  /** Resolves once the port is free. Requests under way get half a second to finish. */
+  stop(): Promise<void>
+}
+
+/** The OpenAPI document of the three Actions. */
+export declare function openApi(serverUrl: string, format: 'json' | 'yaml'): string
+
+/** Never sends the Bearer. `ours`: it proved to be a compatible bridge of this home, with this Bearer if one is given. */
+export declare function probePort(bridge: Bridge, port: number, bearer?: string | undefined | null): Promise<'free' | 'ours' | 'foreign'>
+
 /** One JSON Schema whose `$defs` are the types that `index.d.ts` names. */
 export declare function typeSchemas(): string
 
@@ -61,6 +96,47 @@ export type Check = 'contradicted' | 'stale' | 'matches' | 'uncited'
 export type ChangeStatus = 'added' | 'modified' | 'deleted'
 export type Kind = 'run' | 'manifest' | 'task' | 'report' | 'facts' | 'diff' | 'log' | 'file' | 'attachment' | 'binary'
 export type PatternKind = 'workspaces' | 'excludeWorkspaces'
+/**
+ * A caller's own text could hold a secret, so it is kept only where it proved to name a session or an artifact.
+ */
+export type AccessEntry = (
+  | {
+      caller: 'bearer'
+    }
+  | {
+      caller: 'client'
+      client_id: string
+      client: string
+    }
+  /**
+   * Presented no valid token.
+   */
+  | {
+      caller: 'stranger'
+    }
+) & {
+  /**
+   * The latest of the `count` visits.
+   */
+  at: string
+  count: number
+  via: Via
+  /**
+   * One of the three operations, or `connect`, `register`, `consent` or `token`.
+   */
+  operation: string
+  session_id?: string | null
+  path?: string | null
+  /**
+   * It was a search. The term is never kept.
+   */
+  search?: boolean
+  /**
+   * The error's code.
+   */
+  refused?: string | null
+}
+export type Via = 'actions' | 'mcp' | 'oauth'
 
 export interface AgentsQuery {
   /**
@@ -508,4 +584,28 @@ export interface Receipt {
 export interface Refusal {
   path: string
   cause: string
+}
+/**
+ * A connected client, as the owner sees it.
+ */
+export interface Client {
+  id: string
+  /**
+   * Chosen by the client.
+   */
+  name: string
+  redirect_uri: string
+  /**
+   * The MCP URL that it signed in to. It can't use any other.
+   */
+  resource: string
+  connected_at: string
+  /**
+   * Absent if the access log holds nothing of it.
+   */
+  last_used_at?: string | null
+}
+export interface Pairing {
+  code: string
+  expires_at: string
 }

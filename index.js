@@ -3,4 +3,4 @@ import { createRequire } from 'node:module'
 
 const addon = createRequire(import.meta.url)(`./dsh-gpt-bridge.${process.platform}-${process.arch}.node`)
 
-export const { Bridge, typeSchemas } = addon
+export const { Access, Bridge, Server, openApi, probePort, typeSchemas } = addon

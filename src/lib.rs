@@ -6,6 +6,7 @@
 //! - A session's seals are its **Run**, whose **manifest** lists the **artifacts** that a reviewer can read.
 //! - A **fact** is the agent's claim, a **check** sets it against the Run, and a **finding** is the host's own.
 
+pub mod access;
 mod binding;
 pub mod capture;
 pub mod error;
@@ -16,6 +17,7 @@ mod pulse;
 pub mod review;
 pub mod run;
 pub mod seal;
+pub mod server;
 pub mod session;
 pub mod sharing;
 pub mod shell;

@@ -5,6 +5,7 @@
 mod bridge;
 mod capture;
 mod promise;
+mod server;
 
 pub use bridge::Bridge;
 use napi_derive::napi;
@@ -13,6 +14,7 @@ use schemars::generate::SchemaSettings;
 use serde_json::json;
 
 use crate::{
+    access::{AccessEntry, Client, Pairing},
     owner::{Overview, Sealed, StoredRun, Verification},
     review::{
         reply::{Agents, Bundle, Excerpt},
@@ -28,6 +30,7 @@ pub fn type_schemas() -> String {
     taken.subschema_for::<(AgentsQuery, BundleQuery, ArtifactQuery, Rules)>();
     let mut given = SchemaSettings::default().for_serialize().into_generator();
     given.subschema_for::<(Agents, Bundle, Excerpt, Overview, Sealed, StoredRun, Verification, capture::Receipt)>();
+    given.subschema_for::<(AccessEntry, Client, Pairing)>();
     let mut definitions = taken.take_definitions(true);
     definitions.append(&mut given.take_definitions(true));
     json!({ "$defs": definitions }).to_string()
