@@ -22,8 +22,9 @@ const actions: Record<string, Action> = {
     return { kind: status.tunnel.state === 'FAILED' ? 'error' : 'success', text: describe(status) }
   },
   async seal(manager, sessionId) {
-    await manager.core().bridge.seal(sessionId)
-    return success(`Sealed. Reviewers can read this session’s work so far as ${sessionId}.`)
+    const { from_log: fromLog } = await manager.core().bridge.seal(sessionId)
+    const gap = `\nTurns taken from the log alone: ${fromLog}. A log shows no change that a command made, and some exit codes only as text.`
+    return success(`Sealed. Reviewers can read this session’s work so far as ${sessionId}.${fromLog > 0 ? gap : ''}`)
   },
   async hide(manager, sessionId) {
     await manager.core().bridge.hide(sessionId)

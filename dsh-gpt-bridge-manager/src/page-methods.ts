@@ -3,7 +3,6 @@ import path from 'node:path'
 import type { AgentsQuery, ArtifactQuery, BundleQuery } from '#addon'
 import type { Methods } from '../../kit/host/routes.ts'
 import type { Manager } from './manager.ts'
-import { currentUrl } from './status.ts'
 
 const logLength = 100
 
@@ -25,10 +24,7 @@ export function pageMethods(manager: Manager, row: unknown) {
     }),
     restartTunnel: async () => ({ refusal: await manager.gateway().restartTunnel() }),
     acknowledgeUrl: () => manager.gateway().acknowledgeUrl(),
-    schema: async () => {
-      const url = currentUrl(manager.gateway().status().tunnel)
-      return { url, text: url && manager.core().addon.openApi(url, 'yaml') }
-    },
+    schema: async ({ url }: { url: string }) => manager.core().addon.openApi(url, 'yaml'),
 
     connections: async () => ({ pairing: await access().pairing(), clients: await access().clients() }),
     startPairing: () => access().startPairing(),
@@ -42,9 +38,6 @@ export function pageMethods(manager: Manager, row: unknown) {
     hide: ({ id }: { id: string }) => bridge().hide(id),
     show: ({ id }: { id: string }) => bridge().show(id),
     overview: () => bridge().overview(),
-    forgetRules: async ({ name }: { name: string }) => {
-      if (name === profile) throw new Error('These are this profile’s own rules. Change them in its config.')
-      await bridge().forgetRules(name)
-    },
+    forgetRules: ({ name }: { name: string }) => bridge().forgetRules(name),
   } satisfies Methods
 }

@@ -10,8 +10,8 @@ const retried: Phrase = [
   '它会自动重新启动。如果反复出现，请更新 cloudflared。',
 ]
 const setToken: Phrase = [
-  'Make one with `openssl rand -hex 32` and save it in Settings → GPT Bridge.',
-  '用 `openssl rand -hex 32` 生成一个，并在 设置 → GPT Bridge 中保存。',
+  'Settings → GPT Bridge shows how to make one, and saves it.',
+  '请在 设置 → GPT Bridge 中按提示生成并保存令牌。',
 ]
 const setTunnelToken: Phrase = [
   'Copy the token from the tunnel’s page in Cloudflare’s dashboard and save it in Settings → GPT Bridge (for `serve`, in DSH_GPT_BRIDGE_TUNNEL_TOKEN).',
