@@ -10,6 +10,7 @@ mod export;
 pub mod findings;
 mod page;
 pub mod reply;
+mod quote;
 pub mod request;
 mod runs;
 mod search;

@@ -1,12 +1,32 @@
-#[derive(Default)]
-pub struct Effects {
-    pub prints_secret_file: bool,
-    pub secret_texts: Vec<String>,
-    pub detaches: bool,
-    pub read_only: bool,
-}
-impl Effects {
-    pub fn of(_: &str, _: crate::run::record::Dialect) -> Self {
-        Self::default()
-    }
-}
+//! What a bash or PowerShell command line does, worked out without running it.
+//!
+//! Both dialects are parsed into one [`syntax`] tree. The [`tracer`] follows every path through it, on which each
+//! program either passes or fails. The paths that end in the line's real exit code tell what that code proves.
+
+mod bash;
+mod effects;
+pub mod folder;
+mod powershell;
+mod programs;
+mod state;
+mod syntax;
+mod trace;
+mod tracer;
+
+pub use effects::Effects;
+pub use programs::{Role, Writes};
+pub use state::{Fate, Shell};
+pub use trace::{Call, Proof, Trace};
+pub use tracer::Setting;
+
+/// The line is malformed, past a limit, or does something that can't be followed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Unreadable;
+
+type Result<T> = std::result::Result<T, Unreadable>;
+
+/// Longer lines are unreadable.
+const MAX_BYTES: usize = 512 * 1024;
+
+/// Of blocks, substitutions and calls inside one another.
+const MAX_DEPTH: usize = 48;

@@ -1,0 +1,208 @@
+//! Which files differ now from what a command ran on.
+
+use std::{
+    cmp::Reverse,
+    collections::{HashMap, HashSet},
+};
+
+use super::{Analysis, Line, verdict::Reason};
+use crate::{
+    run::{
+        history::{History, Timed},
+        record::{BlindSpot, Cause, Change, FileChange, FileKind, Version},
+    },
+    shell::{Writes, folder},
+};
+
+/// The changes of each file, the most recently changed file first.
+pub struct FileHistory<'a>(Vec<File<'a>>);
+
+pub struct File<'a> {
+    pub path: &'a str,
+    /// Earliest first, and never empty.
+    pub changes: Vec<(&'a Timed<Change>, &'a FileChange)>,
+    belongs_to_report: bool,
+}
+
+#[derive(Default)]
+pub struct Since<'a> {
+    /// Files that changed after the command, and have not changed back.
+    pub files: Vec<&'a File<'a>>,
+    pub doubt: Option<Reason>,
+}
+
+enum Order {
+    Before,
+    Unseen,
+    After,
+}
+
+/// What the other parts of a line may write.
+struct Around<'a> {
+    earlier: Vec<&'a Writes>,
+    later: Vec<&'a Writes>,
+}
+
+impl<'a> FileHistory<'a> {
+    pub fn of(history: &'a History) -> Self {
+        let mut by_path: HashMap<&str, Vec<_>> = HashMap::new();
+        for change in &history.changes {
+            for file in &change.files {
+                by_path.entry(&file.path).or_default().push((change, file));
+            }
+        }
+        let (mut attached, mut of_workspace_runs) = (HashSet::new(), HashSet::new());
+        for report in &history.reports {
+            attached.extend(report.files.iter().map(|path| &**path));
+            let is_own =
+                |path: &&str| report.folder.as_deref().is_some_and(|folder| is_workspace_run_file(folder, path));
+            of_workspace_runs.extend(report.files.iter().map(|path| &**path).filter(is_own));
+        }
+        let file = |(path, changes): (&'a str, Vec<(_, &'a FileChange)>)| {
+            let is_new_note = attached.contains(path) && changes[0].1.before.is_none() && is_note(path);
+            File { path, belongs_to_report: is_new_note || of_workspace_runs.contains(path), changes }
+        };
+        let mut files: Vec<_> = by_path.into_iter().map(file).collect();
+        files.sort_by_key(|file| (Reverse(file.changes.last().map(|(change, _)| change.moment)), file.path));
+        Self(files)
+    }
+
+    pub fn all(&self) -> &[File<'a>] {
+        &self.0
+    }
+}
+
+impl File<'_> {
+    /// Whether the changes from this index on leave it with other content than they found.
+    pub fn differs_from(&self, index: usize) -> bool {
+        let changes = &self.changes[index..];
+        let content =
+            |version: Option<Version>| version.map(|version| (version.digest, version.kind == FileKind::Link));
+        // A piece that was put back says nothing of the pieces in between.
+        let is_piece = |(_, file): &(_, &FileChange)| file.after.is_some_and(|after| after.kind == FileKind::Fragment);
+        changes.first().map(|(_, file)| content(file.before)) != changes.last().map(|(_, file)| content(file.after))
+            || changes.iter().any(is_piece)
+    }
+}
+
+impl Analysis<'_> {
+    /// `steps` are those at which the part of the line that matters begins and ends; none for all of it.
+    pub(in crate::review) fn changes_since(&self, line: &Line, steps: Option<(usize, usize)>) -> Since<'_> {
+        let start = &line.command.start;
+        let writes =
+            line.trace.iter().flat_map(|trace| &trace.writes).filter(|(_, writes)| *writes != Writes::NoContent);
+        let (first, last) = steps.unwrap_or((0, usize::MAX));
+        let around = Around {
+            earlier: writes.clone().filter(|(step, _)| *step < first).map(|(_, writes)| writes).collect(),
+            later: writes.filter(|(step, _)| *step > last).map(|(_, writes)| writes).collect(),
+        };
+
+        let mut since = Since::default();
+        let is_recent = |file: &&File| file.changes.last().is_some_and(|(change, _)| change.moment > start.moment);
+        for file in self.files.all().iter().take_while(is_recent).filter(|file| !file.belongs_to_report) {
+            let from = file.changes.partition_point(|(change, _)| change.moment < start.moment);
+            for (index, (change, _)) in file.changes.iter().enumerate().skip(from) {
+                let is_during = line.command.end.as_ref().is_none_or(|end| change.moment < end.moment);
+                match if is_during { self.order(line, change, file.path, &around) } else { Order::After } {
+                    Order::Before => {}
+                    Order::Unseen => since.doubt = Some(Reason::OrderUnseen),
+                    Order::After => {
+                        if file.differs_from(index) {
+                            since.files.push(file);
+                        } else if is_during {
+                            // It is back as it was, but the command may have seen either content.
+                            since.doubt = Some(Reason::OrderUnseen);
+                        }
+                        break;
+                    }
+                }
+            }
+        }
+        if self.may_undo(&around) {
+            since.doubt = Some(Reason::ChangedAround);
+        }
+        let blinds = |spot: &Timed<BlindSpot>| match spot.during {
+            Some(id) if id == start.id => !around.later.is_empty(),
+            Some(id) => self.ended_after(id, start.moment) && self.may_write(id),
+            None => spot.moment > start.moment || spot.turn == start.id.turn,
+        };
+        if self.history.blind_spots.iter().rev().any(blinds) {
+            since.doubt.get_or_insert(Reason::Unobserved);
+        }
+        since
+    }
+
+    /// Places a change that was made while the line ran.
+    fn order(&self, line: &Line, change: &Change, path: &str, around: &Around) -> Order {
+        let own = line.command.start.id;
+        match &change.cause {
+            Cause::Commands(ids) if ids.contains(&own) => {
+                if change.contested || ids.iter().any(|id| *id != own && self.may_write(*id)) {
+                    return Order::Unseen;
+                }
+            }
+            _ => return Order::After,
+        }
+        let may_touch = |writes: &&Writes| match writes {
+            Writes::File(file) => folder::same(file, &folder::join(&self.workspace, path)),
+            _ => true,
+        };
+        let mut later = around.later.iter().copied().filter(may_touch).peekable();
+        if later.peek().is_none() {
+            Order::Before
+        } else if later.all(|writes| matches!(writes, Writes::Anything | Writes::Files))
+            && around.earlier.iter().any(may_touch)
+        {
+            Order::Unseen
+        } else {
+            Order::After
+        }
+    }
+
+    /// `git stash && npm test && git stash pop` leaves no change to see.
+    fn may_undo(&self, Around { earlier, later }: &Around) -> bool {
+        let is_in_workspace = |writes: &Writes| match writes {
+            Writes::File(path) => folder::within(&self.workspace, path).is_some(),
+            _ => *writes != Writes::Anything,
+        };
+        later.iter().any(|writes| match writes {
+            Writes::Edits => earlier.iter().any(|writes| is_in_workspace(writes)),
+            Writes::File(_) => is_in_workspace(writes) && earlier.contains(writes),
+            _ => false,
+        })
+    }
+}
+
+fn is_workspace_run_file(folder: &str, path: &str) -> bool {
+    let (parent, name) = path.rsplit_once('/').unwrap_or(("", path));
+    let names = ["run.json", "report.md", "facts.md", "manifest.json", "manifest.yaml", "manifest.yml"];
+    folder::join("/", parent) == folder::join("/", folder) && names.contains(&name.to_lowercase().as_str())
+}
+
+/// Whether it is for people to read, going by its name.
+fn is_note(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or_default().to_lowercase();
+    let drives_a_build =
+        ["requirements", "constraints", "cmakelists", "conanfile"].iter().any(|word| name.contains(word));
+    match name.rsplit_once('.') {
+        Some((_, "log")) => true,
+        Some((_, "md" | "txt" | "out" | "diff" | "patch" | "png" | "jpg")) => !drives_a_build && !is_test_file(path),
+        _ => false,
+    }
+}
+
+/// Going by the customs of the common languages.
+pub fn is_test_file(path: &str) -> bool {
+    const FOLDERS: [&str; 10] =
+        ["test", "tests", "__test__", "__tests__", "spec", "e2e", "testdata", "fixtures", "__snapshots__", "__mocks__"];
+    let (folders, name) = path.rsplit_once('/').unwrap_or(("", path));
+    let (stem, extension) = name.rsplit_once('.').unwrap_or((name, ""));
+    let is_prose = matches!(extension, "md" | "txt" | "log" | "out" | "");
+    let lower = stem.to_lowercase();
+    let is_named_so = matches!(lower.as_str(), "test" | "tests" | "conftest")
+        || ["test_", "test-"].iter().any(|start| lower.starts_with(start))
+        || [".test", "_test", "-test", "_tests", ".spec", "_spec", ".cy"].iter().any(|end| lower.ends_with(end))
+        || ["Test", "Tests"].iter().any(|end| stem.ends_with(end));
+    let is_test_folder = |folder: &str| FOLDERS.contains(&folder.to_lowercase().as_str()) || folder.ends_with("Tests");
+    is_named_so && !is_prose || extension == "snap" || folders.split('/').any(is_test_folder)
+}

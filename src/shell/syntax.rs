@@ -1,0 +1,125 @@
+//! The tree that both dialects are parsed into. It keeps only what decides which programs run and what is returned.
+
+use std::rc::Rc;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Node {
+    Simple(Simple),
+    /// An empty one leaves the status as it is.
+    Sequence(Vec<Node>),
+    Chain(Box<Node>, Vec<(Link, Node)>),
+    Pipeline(Vec<Node>),
+    Not(Box<Node>),
+    Background(Box<Node>),
+    Subshell(Box<Node>),
+    Redirected(Box<Node>, Vec<Redirect>),
+    If {
+        condition: Box<Node>,
+        then: Box<Node>,
+        otherwise: Box<Node>,
+    },
+    /// PowerShell's test of a status, which unlike a condition leaves `$?` alone.
+    IfZero {
+        value: Word,
+        then: Box<Node>,
+        otherwise: Box<Node>,
+    },
+    /// Which one runs is not known.
+    OneOf(Vec<Node>),
+    For {
+        variable: String,
+        values: Vec<Word>,
+        body: Box<Node>,
+    },
+    While {
+        condition: Box<Node>,
+        body: Box<Node>,
+    },
+    Function(String, Rc<Node>),
+    Try {
+        body: Box<Node>,
+        catch: Option<Box<Node>>,
+        finally: Box<Node>,
+    },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Link {
+    And,
+    Or,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Simple {
+    pub assignments: Vec<(String, Word)>,
+    pub words: Vec<Word>,
+    pub redirects: Vec<Redirect>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Redirect {
+    Read(Word),
+    /// A here-document or here-string.
+    Feed(Word),
+    Write {
+        file: Word,
+        stderr: bool,
+    },
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Word(pub Vec<Part>);
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Part {
+    Text(String),
+    Variable {
+        name: String,
+        split: bool,
+    },
+    /// Its value is not known, so its source stands for it. Finding it may run commands.
+    Computed {
+        source: String,
+        runs: Option<Rc<Node>>,
+    },
+}
+
+/// The names under which both dialects' special variables are parsed.
+pub const STATUS: &str = "?";
+pub const LAST_PROGRAM_STATUS: &str = "lastexitcode";
+pub const PIPE_STATUS: &str = "PIPESTATUS";
+
+/// Stands for a PowerShell expression, whose source is its one argument.
+pub const EXPRESSION: &str = "(expression)";
+
+impl Word {
+    pub fn text(text: impl Into<String>) -> Self {
+        Self(vec![Part::Text(text.into())])
+    }
+
+    pub fn computed(source: impl Into<String>, runs: Option<Node>) -> Self {
+        Self(vec![Part::Computed { source: source.into(), runs: runs.map(Rc::new) }])
+    }
+}
+
+impl Node {
+    pub const NOTHING: Self = Self::Sequence(Vec::new());
+
+    pub fn command(name: &str, arguments: impl IntoIterator<Item = Word>) -> Self {
+        let words = std::iter::once(Word::text(name)).chain(arguments).collect();
+        Self::Simple(Simple { words, ..Simple::default() })
+    }
+
+    pub fn success() -> Self {
+        Self::command(":", [])
+    }
+
+    pub fn assignment(name: impl Into<String>, value: Word) -> Self {
+        Self::Simple(Simple { assignments: vec![(name.into(), value)], ..Simple::default() })
+    }
+
+    /// A loop whose condition is not known.
+    pub fn repeated(body: Self) -> Self {
+        Self::For { variable: String::new(), values: vec![Word::computed("", None)], body: Box::new(body) }
+    }
+}

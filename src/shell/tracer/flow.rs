@@ -1,0 +1,286 @@
+//! Lists, pipelines, conditions and loops.
+
+use super::{States, Tracer};
+use crate::shell::{
+    Result,
+    state::{Flow, State, Status, Value},
+    syntax::{Link, Node, Part, Word},
+};
+
+/// A second round shows that the first one's failure can be lost; a third would show nothing new.
+const UNKNOWN_ROUNDS: usize = 2;
+
+impl Tracer<'_> {
+    pub(super) fn run(&mut self, node: &Node, states: States) -> Result<States> {
+        self.spend(states.len() / 8)?;
+        let (states, mut passing): (States, States) = states.into_iter().partition(|state| state.flow == Flow::Onward);
+        if states.is_empty() {
+            self.trace.skips_commands = true;
+            return Ok(passing);
+        }
+        passing.extend(self.enter(node, states)?);
+        self.merge(passing)
+    }
+
+    fn enter(&mut self, node: &Node, states: States) -> Result<States> {
+        match node {
+            Node::Simple(simple) => {
+                self.step += 1;
+                let states = self.each(states, |tracer, state| tracer.simple(simple, state))?;
+                Ok(self.exit_on_error(states))
+            }
+            Node::Sequence(nodes) => nodes.iter().try_fold(states, |states, node| self.run(node, states)),
+            Node::Chain(first, rest) => self.chain(first, rest, states),
+            Node::Pipeline(stages) => self.pipeline(stages, states).map(|states| self.exit_on_error(states)),
+            Node::Not(inner) => {
+                let mut states = self.tested(inner, states)?;
+                for state in states.iter_mut().filter(|state| state.flow == Flow::Onward) {
+                    if state.stages.is_empty() && self.keeps_stages {
+                        state.stages.push(state.status);
+                    }
+                    state.status = Status::Code(state.status.passed().into());
+                }
+                Ok(states)
+            }
+            Node::Background(inner) => {
+                self.trace.detaches = true;
+                let states =
+                    self.within(|context| context.background = true, |tracer| tracer.subshell(inner, states))?;
+                Ok(succeed(states))
+            }
+            Node::Subshell(inner) => self.subshell(inner, states).map(|states| self.exit_on_error(states)),
+            Node::Redirected(inner, redirects) => self.each(states, |tracer, state| {
+                tracer.redirected(redirects, state, |tracer, state| tracer.run(inner, vec![state]))
+            }),
+            Node::If { condition, then, otherwise } => {
+                let (passed, failed) = self.tested(condition, states)?.into_iter().partition(|s| s.status.passed());
+                Ok([self.run(then, passed)?, self.run(otherwise, failed)?].concat())
+            }
+            Node::IfZero { value, then, otherwise } => {
+                let is_zero = |state: &State| self.value(value, state).as_status().map(Status::passed);
+                let unless = |answer| states.iter().filter(|state| is_zero(state) != Some(answer)).cloned().collect();
+                let (zero, other) = (unless(false), unless(true));
+                Ok([self.run(then, zero)?, self.run(otherwise, other)?].concat())
+            }
+            Node::OneOf(arms) => {
+                arms.iter().map(|arm| self.run(arm, states.clone())).collect::<Result<Vec<_>>>().map(|all| all.concat())
+            }
+            Node::For { variable, values, body } => {
+                let states = self.substitute(values, states)?;
+                self.each(states, |tracer, state| tracer.for_loop(variable, values, body, state))
+            }
+            Node::While { condition, body } => self.while_loop(condition, body, states),
+            Node::Function(name, body) => self.each(states, |_, mut state| {
+                state.shell_mut().functions.insert(name.clone(), body.clone());
+                if name == "command_not_found_handle" {
+                    state.shell_mut().shadows.insert(name.clone());
+                }
+                Ok(vec![state.with(Status::SUCCESS)])
+            }),
+            Node::Try { body, catch, finally } => self.attempt(body, catch.as_deref(), finally, states),
+        }
+    }
+
+    fn tested(&mut self, node: &Node, states: States) -> Result<States> {
+        self.within(|context| context.tested = true, |tracer| tracer.run(node, states))
+    }
+
+    fn exit_on_error(&self, mut states: States) -> States {
+        for state in &mut states {
+            if state.flow == Flow::Onward && state.shell.errexit && !state.status.passed() && !self.context.tested {
+                state.flow = Flow::Exit;
+            }
+        }
+        states
+    }
+
+    fn chain(&mut self, first: &Node, rest: &[(Link, Node)], states: States) -> Result<States> {
+        let mut states = self.tested(first, states)?;
+        for (index, (link, node)) in rest.iter().enumerate() {
+            let (going, skipping) = states.into_iter().partition(|state| state.status.passed() == (*link == Link::And));
+            states = if index + 1 < rest.len() { self.tested(node, going)? } else { self.run(node, going)? };
+            states.extend(skipping);
+        }
+        Ok(states)
+    }
+
+    pub(super) fn subshell(&mut self, node: &Node, states: States) -> Result<States> {
+        self.in_child(states, |tracer, states| tracer.run(node, states))
+    }
+
+    /// Runs `work` in another process, from which only the status comes back.
+    pub(super) fn in_child(
+        &mut self,
+        mut states: States,
+        work: impl FnOnce(&mut Self, States) -> Result<States>,
+    ) -> Result<States> {
+        for state in &mut states {
+            state.parents.push(state.shell.clone());
+            if state.shell.exit_trap.is_some() {
+                state.shell_mut().exit_trap = None;
+            }
+        }
+        let states = self.within(|_| {}, |tracer| work(tracer, states))?;
+        let mut states = self.each(states, Self::run_exit_trap)?;
+        for state in &mut states {
+            state.shell = state.parents.pop().unwrap_or_default();
+            state.flow = Flow::Onward;
+            state.stages.clear();
+        }
+        self.merge(states)
+    }
+
+    pub(super) fn run_exit_trap(&mut self, mut state: State) -> Result<States> {
+        let Some(handler) = state.shell.exit_trap.clone() else { return Ok(vec![state]) };
+        state.shell_mut().exit_trap = None;
+        self.aside(state, |tracer, state| tracer.run(&handler, vec![state]))
+    }
+
+    /// Runs `work` on the way out. Unless it leaves in a way of its own, the status and the way out stay as they were.
+    fn aside(&mut self, state: State, work: impl FnOnce(&mut Self, State) -> Result<States>) -> Result<States> {
+        let (status, flow) = (state.status, state.flow);
+        let states = work(self, state.leaving(Flow::Onward))?;
+        let restore = |state: State| if state.flow == Flow::Onward { state.with(status).leaving(flow) } else { state };
+        Ok(states.into_iter().map(restore).collect())
+    }
+
+    fn pipeline(&mut self, stages: &[Node], mut states: States) -> Result<States> {
+        let (since, powershell) = (self.step + 1, self.is_powershell());
+        // The status from before, which every stage sees; the latest failure; then each stage's status if asked for.
+        let base = states.first().map_or(0, |state| state.held.len());
+        for state in &mut states {
+            state.held.extend([state.status, Status::SUCCESS]);
+        }
+        for (index, stage) in stages.iter().enumerate() {
+            let input = self.printed.take();
+            for state in &mut states {
+                state.status = state.held[base];
+            }
+            states = self.merge(states)?;
+            states = self.within(
+                |context| {
+                    if index > 0 {
+                        (context.piped_since, context.input) = (Some(since), input);
+                    }
+                    if index + 1 < stages.len() {
+                        context.outputs.clear();
+                    }
+                },
+                |tracer| if powershell { tracer.run(stage, states) } else { tracer.subshell(stage, states) },
+            )?;
+            for state in &mut states {
+                if !state.status.passed() && (powershell || state.shell.pipefail) {
+                    state.held[base + 1] = state.status;
+                }
+                if self.keeps_stages {
+                    state.held.push(state.status);
+                }
+            }
+        }
+        for state in &mut states {
+            let held = state.held.split_off(base);
+            if !held[1].passed() && state.flow != Flow::Exit {
+                state.status = held[1];
+            }
+            state.stages = held[2..].to_vec();
+        }
+        if powershell && stages.iter().any(stops_early) {
+            let unsure = |state: State| {
+                [Status::SUCCESS, Status::Failure].map(|status| State { last_program: Some(status), ..state.clone() })
+            };
+            states = states.into_iter().flat_map(unsure).flat_map(State::either_way).collect();
+        }
+        Ok(states)
+    }
+
+    fn for_loop(&mut self, variable: &str, words: &[Word], body: &Node, state: State) -> Result<States> {
+        let values = self.expand(words, &state)?;
+        let exact = values.iter().all(|value| value.known && !value.text.contains(['*', '?', '[', '{']));
+        // A pattern that matches nothing stays as it is, so only a computed list can be empty.
+        let mut may_end = !values.iter().any(|value| value.known);
+        let rounds = if exact {
+            values
+        } else {
+            let texts: Vec<_> = values.iter().map(|value| value.text.as_str()).collect();
+            vec![Value::unknown(texts.join(" ")); UNKNOWN_ROUNDS]
+        };
+        let mut ended = Vec::new();
+        let mut states = vec![state];
+        if rounds.is_empty() || may_end {
+            ended = if self.is_powershell() { states.clone() } else { succeed(states.clone()) };
+        }
+        may_end = !exact;
+        let count = rounds.len();
+        for (round, value) in rounds.into_iter().enumerate() {
+            for state in &mut states {
+                state.shell_mut().variables.insert(variable.to_owned(), value.clone());
+            }
+            states = self.round(if exact { 0 } else { round }, body, states, &mut ended)?;
+            if may_end || round + 1 == count {
+                ended.extend(states.iter().cloned());
+            }
+        }
+        Ok(ended)
+    }
+
+    fn while_loop(&mut self, condition: &Node, body: &Node, mut states: States) -> Result<States> {
+        let mut ended = Vec::new();
+        for round in 0..=UNKNOWN_ROUNDS {
+            for state in &mut states {
+                state.held.push(if round == 0 { Status::SUCCESS } else { state.status });
+            }
+            let tested = self.within(|context| context.round += round, |tracer| tracer.tested(condition, states))?;
+            states = Vec::new();
+            for mut state in tested {
+                let of_body = state.held.pop().unwrap_or(Status::SUCCESS);
+                match state.flow {
+                    Flow::Onward if state.status.passed() => states.push(state),
+                    Flow::Onward => ended.push(state.with(of_body)),
+                    Flow::Break | Flow::Continue => return Err(crate::shell::Unreadable),
+                    _ => ended.push(state),
+                }
+            }
+            if round < UNKNOWN_ROUNDS {
+                states = self.round(round, body, states, &mut ended)?;
+            }
+        }
+        Ok(ended)
+    }
+
+    /// Returns the states that go on to another round.
+    fn round(&mut self, round: usize, body: &Node, states: States, ended: &mut States) -> Result<States> {
+        let mut going = Vec::new();
+        for state in self.within(|context| context.round += round, |tracer| tracer.run(body, states))? {
+            match state.flow {
+                Flow::Onward | Flow::Continue => going.push(state.leaving(Flow::Onward)),
+                Flow::Break => ended.push(state.leaving(Flow::Onward)),
+                _ => ended.push(state),
+            }
+        }
+        Ok(going)
+    }
+
+    fn attempt(&mut self, body: &Node, catch: Option<&Node>, finally: &Node, states: States) -> Result<States> {
+        let mut states = self.within(|context| context.in_try = true, |tracer| tracer.run(body, states))?;
+        if let Some(catch) = catch {
+            let (thrown, others): (States, States) = states.into_iter().partition(|state| state.flow == Flow::Throw);
+            let caught = thrown.into_iter().map(|state| state.leaving(Flow::Onward)).collect();
+            states = [others, self.run(catch, caught)?].concat();
+        }
+        self.each(states, |tracer, state| match state.flow {
+            Flow::Onward => tracer.run(finally, vec![state]),
+            _ => tracer.aside(state, |tracer, state| tracer.run(finally, vec![state])),
+        })
+    }
+}
+
+fn succeed(states: States) -> States {
+    states.into_iter().map(|state| state.with(Status::SUCCESS)).collect()
+}
+
+/// `Select-Object -First` ends the program that feeds it, whose code is then lost.
+fn stops_early(stage: &Node) -> bool {
+    let Node::Simple(simple) = stage else { return false };
+    let is_first = |word: &Word| matches!(&word.0[..], [Part::Text(text)] if ["-f", "-i"].iter().any(|start| text.to_lowercase().starts_with(start)));
+    simple.words.first() == Some(&Word::text("select-object")) && simple.words.iter().any(is_first)
+}

@@ -1,0 +1,176 @@
+//! Follows every path through a line. Paths with the same future are merged, so the work stays near linear.
+
+mod builtins;
+mod calls;
+mod commands;
+mod expansion;
+mod flow;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use super::{
+    MAX_BYTES, MAX_DEPTH, Result, Shell, Trace, Unreadable, bash, powershell,
+    state::{Flow, State, Status},
+    syntax::{Node, PIPE_STATUS},
+};
+use crate::run::record::Dialect;
+
+/// Steps and copied text that one line may cost.
+const FUEL: usize = 400_000;
+
+/// The parsers recurse. Pages that are never touched cost nothing.
+const STACK_BYTES: usize = 64 << 20;
+
+/// The circumstances in which a line ran.
+#[derive(Debug, Clone, Copy)]
+pub struct Setting<'a> {
+    pub dialect: Dialect,
+    pub persistent: bool,
+    /// As [`super::folder::join`] gives it.
+    pub workspace: &'a str,
+    /// The end of what it printed, which shows a `cd` that failed.
+    pub output: &'a str,
+}
+
+impl Trace {
+    pub fn of(line: &str, shell: Shell, setting: Setting) -> Result<Self> {
+        let trace = || Tracer::new(line, setting).line(line, shell);
+        // Brush unwraps here and there.
+        Self::with_room(|| catch_unwind(AssertUnwindSafe(trace)).unwrap_or(Err(Unreadable)))
+    }
+
+    /// Runs `work` on a stack that is large enough for any trace, so that many traces can share it.
+    pub fn with_room<T>(work: impl FnOnce() -> T) -> T {
+        stacker::maybe_grow(STACK_BYTES / 2, STACK_BYTES, work)
+    }
+}
+
+type States = Vec<State>;
+
+struct Tracer<'a> {
+    setting: Setting<'a>,
+    trace: Trace,
+    context: Context,
+    /// What the latest command printed, for the next stage of a pipeline.
+    printed: Option<Input>,
+    keeps_stages: bool,
+    step: usize,
+    fuel: usize,
+}
+
+/// What the constructs around a command mean for it.
+#[derive(Clone)]
+#[expect(clippy::struct_excessive_bools, reason = "they are independent of one another")]
+struct Context {
+    dialect: Dialect,
+    depth: usize,
+    /// Its status is looked at, so `set -e` lets it fail.
+    tested: bool,
+    /// Its errors are not shown.
+    quiet: bool,
+    background: bool,
+    in_try: bool,
+    /// The step at which the pipeline that feeds it began.
+    piped_since: Option<usize>,
+    input: Option<Input>,
+    outputs: Vec<String>,
+    round: usize,
+}
+
+#[derive(Clone)]
+enum Input {
+    Text(std::rc::Rc<str>),
+    /// The file or command that it comes from.
+    From(std::rc::Rc<str>),
+}
+
+impl<'a> Tracer<'a> {
+    fn new(line: &str, setting: Setting<'a>) -> Self {
+        let context = Context {
+            dialect: setting.dialect,
+            depth: 0,
+            tested: false,
+            quiet: false,
+            background: false,
+            in_try: false,
+            piped_since: None,
+            input: None,
+            outputs: Vec::new(),
+            round: 0,
+        };
+        let keeps_stages = line.contains(PIPE_STATUS);
+        Self { setting, trace: Trace::default(), context, printed: None, keeps_stages, step: 0, fuel: FUEL }
+    }
+
+    fn line(mut self, line: &str, shell: Shell) -> Result<Trace> {
+        let script = self.parse(line, self.setting.dialect)?;
+        let mut ends = self.run(&script, vec![State::new(shell)])?;
+        match (self.setting.dialect, self.setting.persistent) {
+            (Dialect::Bash, false) => ends = self.each(ends, Self::run_exit_trap)?,
+            (Dialect::Bash, true) => {}
+            (Dialect::PowerShell, false) => self.trace.flattens_codes = true,
+            // DSH reports the code of the last program, and failing that, whether the line threw.
+            (Dialect::PowerShell, true) => {
+                ends = self.each(ends, |_, end| {
+                    Ok(match (end.flow, end.last_program) {
+                        (Flow::Exit, _) | (Flow::Throw, None) => vec![end],
+                        (_, Some(status)) => vec![end.with(status)],
+                        (_, None) => vec![end.clone().with(Status::SUCCESS), end],
+                    })
+                })?;
+            }
+        }
+        self.trace.ends = ends;
+        Ok(self.trace)
+    }
+
+    fn parse(&mut self, text: &str, dialect: Dialect) -> Result<Node> {
+        if text.len() > MAX_BYTES {
+            return Err(Unreadable);
+        }
+        self.spend(text.len() / 4)?;
+        match dialect {
+            Dialect::Bash => bash::parse(text),
+            Dialect::PowerShell => powershell::parse(text),
+        }
+    }
+
+    fn spend(&mut self, cost: usize) -> Result<()> {
+        self.fuel = self.fuel.checked_sub(cost + 1).ok_or(Unreadable)?;
+        Ok(())
+    }
+
+    fn is_powershell(&self) -> bool {
+        self.context.dialect == Dialect::PowerShell
+    }
+
+    fn within<T>(&mut self, change: impl FnOnce(&mut Context), work: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let outer = self.context.clone();
+        change(&mut self.context);
+        self.context.depth += 1;
+        let result = if self.context.depth > MAX_DEPTH { Err(Unreadable) } else { work(self) };
+        self.context = outer;
+        result
+    }
+
+    fn each(&mut self, states: States, mut work: impl FnMut(&mut Self, State) -> Result<States>) -> Result<States> {
+        let mut results = Vec::new();
+        for state in states {
+            self.spend(state.fates.len() / 64 + state.shell.variables.len() / 4)?;
+            results.extend(work(self, state)?);
+        }
+        self.merge(results)
+    }
+
+    fn merge(&mut self, states: States) -> Result<States> {
+        let mut merged: States = Vec::with_capacity(states.len());
+        for state in states {
+            self.spend(merged.len() / 16)?;
+            match merged.iter_mut().find(|other| other.has_future_of(&state)) {
+                Some(other) => other.absorb(&state),
+                None => merged.push(state),
+            }
+        }
+        Ok(merged)
+    }
+}
