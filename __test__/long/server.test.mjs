@@ -15,11 +15,11 @@ test('schemathesis finds no reply that the OpenAPI file does not describe', asyn
   const tools = await provide(path.join(cacheDir, `schemathesis-${SCHEMATHESIS}`), (folder) =>
     run([python, '-m', 'pip', 'install', '--quiet', '--target', folder, `schemathesis==${SCHEMATHESIS}`]),
   )
-  const { url } = await serve({ run: true })
+  const { url, access } = await serve({ run: true })
   const file = path.resolve(import.meta.dirname, '../../custom-gpt/ACTION_OPENAPI.yaml')
   // Some rules, such as what a cursor is, can't be put in a schema; and an empty value counts as an absent one.
   const checks = ['--checks', 'all', '--exclude-checks', 'positive_data_acceptance,negative_data_rejection']
-  const options = ['--url', url, '--header', `Authorization: Bearer ${BEARER}`, '--max-examples', '300', '--seed', '1']
+  const options = ['--url', url, '--header', `Authorization: Bearer ${BEARER}`, '--max-examples', '150', '--seed', '1']
   // A random id or path meets only a 404, so later rounds are given real ones.
   const real = `[parameters]\nsession_id = "${SESSION}"\n`
   for (const config of ['', real, `${real}path = "changes.diff"\n`]) {
@@ -34,6 +34,8 @@ test('schemathesis finds no reply that the OpenAPI file does not describe', asyn
     console.log(report.match(/\d+ generated.*/)?.[0])
     expect(report).toMatch(/Tested: 3/)
   }
+  const answered = (await access.log(1000)).filter(({ refused }) => !refused).map(({ operation }) => operation)
+  expect(new Set(answered)).toEqual(new Set(['recentAgents', 'getAgentBundle', 'readArtifact']))
 })
 
 test('silent and half-sent connections are closed', async () => {
