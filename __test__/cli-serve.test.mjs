@@ -122,7 +122,7 @@ describe('doctor', () => {
       code: 1,
       host: failure('Upgrade'),
       plugin: failure('disabled'),
-      credential: failure('openssl'),
+      credential: failure('Settings'),
       tunnel: failure('Install cloudflared'),
       port: failure('another `port`'),
     })

@@ -63,13 +63,14 @@ describe('on a Run made in DSH', () => {
   })
 
   test.each([
-    ['bundle'],
-    ['bundle', '--json'],
-    ['export'],
-    ['read', 'files/tricks.txt'],
-    ['read', 'files/tricks.txt', '--json'],
-    ['read', '--search', 'over'],
-  ])('no control code reaches the terminal: %s %s', async (command, ...rest) => {
+    'bundle',
+    'bundle --json',
+    'export',
+    'read files/tricks.txt',
+    'read files/tricks.txt --json',
+    'read --search over',
+  ])('no control code reaches the terminal: %s', async (line) => {
+    const [command, ...rest] = line.split(' ')
     const { code, stdout, stderr } = await cli(command, id, ...rest)
     expect(code).toBe(0)
     expect(stdout).toContain('over')

@@ -1,5 +1,5 @@
 // A bundle, laid out for a terminal.
-import type { Bundle, CheckedFact, CommandRow } from '#addon'
+import type { Bundle, CheckedFact, CommandRow, Finding } from '#addon'
 import { count, size, when } from './format.ts'
 import { dim, heading, print, quote, styled, table, type Piece } from './terminal.ts'
 
@@ -15,9 +15,7 @@ export function printBundle(bundle: Bundle): void {
   printQuoted(`Turn ${bundle.in_progress?.turn} is running`, 'what the human asked', bundle.in_progress?.task)
   printQuoted('Report', "the agent's own words", bundle.report)
   printList('Facts', "the agent's claims, checked against what ran", bundle.facts, printFact)
-  printList('Findings', 'what the host noticed', bundle.findings, ({ kind, message }) =>
-    print('  ', styled('yellow', kind), '  ', message),
-  )
+  printList('Findings', 'what the host noticed', bundle.findings, printFinding)
   printList('Commands', 'with the end of the output of those that failed', bundle.commands, printCommand)
   printTable(
     'Changes',
@@ -70,18 +68,32 @@ function printFact(fact: CheckedFact): void {
   const colour = fact.check === 'matches' ? 'green' : fact.check === 'contradicted' ? 'red' : 'yellow'
   print('  ', styled(colour, fact.check), dim(`  the agent says ${fact.status_by_author}`))
   quote(fact.claim, '    ')
+  print('    ', fact.reason)
+  if (fact.ran) printDetail('ran', fact.ran.command)
+  else printDetail('cited', fact.cited_command)
+  printPaths('changed since', fact.changed_since, fact.paths_left_out)
 }
 
-function printCommand({
-  turn,
-  status,
-  exit_code: code,
-  exit_code_inferred: inferred,
-  command,
-  cwd,
-  output_tail,
-}: CommandRow): void {
-  const outcome = status === 'exited' ? `exit ${code}${inferred ? ' (inferred)' : ''}` : status
-  print('  ', styled(code === 0 ? 'green' : 'red', outcome), dim(`  turn ${turn}, in ${cwd}  $ `), command)
-  if (code !== 0 && output_tail.trim()) quote(output_tail.trimEnd().split('\n').slice(-OUTPUT_LINES).join('\n'), '    ')
+function printFinding({ kind, message, command, paths, paths_left_out, line, artifact }: Finding): void {
+  print('  ', styled('yellow', kind), '  ', message)
+  printDetail('ran', command)
+  printPaths(line ? `line ${line} of` : 'files', paths, paths_left_out)
+  printDetail('see', artifact)
+}
+
+function printDetail(label: string, text?: string | null): void {
+  if (text) print('    ', dim(`${label}: `), text)
+}
+
+function printPaths(label: string, paths: string[] = [], leftOut?: number | null): void {
+  printDetail(label, paths.join(', ') + (leftOut ? ` and ${leftOut} more` : ''))
+}
+
+function printCommand(row: CommandRow): void {
+  const { exit_code: code, output_tail: output } = row
+  const outcome = row.status === 'exited' ? `exit ${code}${row.exit_code_inferred ? ' (inferred)' : ''}` : row.status
+  const remarks = [row.subagent && 'subagent', row.inherited && 'inherited', row.origin && 'only reported by an engine']
+  const where = [`in ${row.cwd}`, ...remarks].filter(Boolean).join(', ')
+  print('  ', row.id, '  ', styled(code === 0 ? 'green' : 'red', outcome), dim(`  ${where}  $ `), row.command)
+  if (code !== 0 && output.trim()) quote(output.trimEnd().split('\n').slice(-OUTPUT_LINES).join('\n'), '    ')
 }
