@@ -47,4 +47,7 @@ const script = spawn(path.join(nodeBin, 'node'), [path.join(root, 'scripts', `${
 for (const signal of /** @type {const} */ (['SIGINT', 'SIGTERM', 'SIGHUP'])) {
   process.on(signal, () => script.kill(signal))
 }
+// A signal to npm ends only the shell between it and us.
+const shell = process.ppid
+setInterval(() => process.ppid === shell || script.kill(), 1000)
 script.on('exit', (code) => process.exit(code ?? 1))

@@ -27,8 +27,9 @@ async function findDsh(): Promise<Command> {
 function startWeb([program, ...args]: Command, home: string, env: NodeJS.ProcessEnv): Dsh {
   const given = process.argv.slice(2)
   const port = given.some((arg) => arg.startsWith('--port')) ? [] : ['--port', '0']
+  const patch = program === process.execPath ? ['--patch', path.join(import.meta.dirname, 'start/wheel.patch.yml')] : []
   const open = process.stdout.isTTY ? [] : ['--no-open']
-  const child = spawn(program, [...args, 'web', ...port, ...open, ...given], {
+  const child = spawn(program, [...args, '--profile', 'web', ...patch, ...port, ...open, ...given], {
     cwd: home,
     env: { ...process.env, ...env },
   })
@@ -36,9 +37,13 @@ function startWeb([program, ...args]: Command, home: string, env: NodeJS.Process
   for (const name of ['stdout', 'stderr'] as const) {
     child[name].on('data', (chunk) => (printed += chunk)).pipe(process[name])
   }
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => child.killed || child.kill())
-  child.on('exit', (code) => process.exit(child.killed ? 0 : (code ?? 1)))
-  process.on('exit', () => child.killed || child.kill())
+  // Ctrl+C reaches DSH too, and a second signal would cut short its five seconds for sealing open turns.
+  let stopping: NodeJS.Timeout | undefined
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
+    process.on(signal, () => (stopping ??= setTimeout(() => child.kill(), 6000)))
+  }
+  child.on('exit', (code) => process.exit(stopping ? 0 : (code ?? 1)))
+  process.on('exit', () => child.kill())
   return { output: () => printed, until }
 }
 
