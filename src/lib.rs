@@ -11,7 +11,6 @@ mod binding;
 pub mod capture;
 pub mod error;
 pub mod home;
-mod lock;
 pub mod owner;
 mod pulse;
 pub mod review;

@@ -1,4 +1,4 @@
-//! Promises for work on other threads, whose errors have a `code`.
+//! For the addons' bindings: promises for work on other threads, whose errors have a `code`.
 
 use napi::{
     Env, JsError, Status,
@@ -8,17 +8,9 @@ use napi::{
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
-use crate::error::Error;
-
 pub struct Failure {
     pub code: &'static str,
     pub message: String,
-}
-
-impl From<Error> for Failure {
-    fn from(error: Error) -> Self {
-        Self { code: error.code(), message: error.to_string() }
-    }
 }
 
 /// Reaches JavaScript as a plain object.
@@ -33,10 +25,10 @@ impl<T: Serialize> ToNapiValue for Json<T> {
     }
 }
 
-pub fn parse<T: DeserializeOwned + Default>(value: Option<Value>) -> Result<T, Error> {
-    let parse =
-        |value| serde_json::from_value(value).map_err(|cause| Error::BadRequest(format!("Bad argument: {cause}.")));
-    value.map_or_else(|| Ok(T::default()), parse)
+/// An argument that is left out gives the default.
+pub fn parse<T: DeserializeOwned + Default>(value: Option<Value>) -> Result<T, Failure> {
+    let refuse = |cause| Failure { code: "bad_request", message: format!("Bad argument: {cause}.") };
+    value.map_or_else(|| Ok(T::default()), |value| serde_json::from_value(value).map_err(refuse))
 }
 
 /// On the addon's own threads: libuv's few are DSH's.
@@ -49,7 +41,7 @@ where
     E: Into<Failure>,
 {
     let outcome = async move {
-        let panicked = |_| Err(Failure { code: "internal", message: "The bridge met a bug of its own.".to_owned() });
+        let panicked = |_| Err(Failure { code: "internal", message: "The plugin met a bug of its own.".to_owned() });
         Ok(spawn_blocking(move || work().map_err(Into::into)).await.unwrap_or_else(panicked))
     };
     env.spawn_future_with_callback(outcome, |env, outcome| {

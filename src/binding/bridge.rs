@@ -2,17 +2,18 @@
 
 use std::{path::Path, sync::Arc};
 
+use dsh_kit::node::{Json, off_thread, parse};
 use napi::{
     Env, Status,
     bindgen_prelude::{FnArgs, PromiseRaw, ToNapiValue},
     threadsafe_function::{ThreadsafeFunction, ThreadsafeFunctionCallMode},
 };
 use napi_derive::napi;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{Json, off_thread, promise::parse};
 use crate::{
-    error::Result,
+    error::{Error, Result},
     home::Home,
     owner::{Overview, Owner, Sealed, StoredRun, Verification},
     review::{
@@ -50,6 +51,10 @@ impl Bridge {
     }
 }
 
+fn argument<T: DeserializeOwned + Default>(value: Option<Value>) -> Result<T> {
+    parse(value).map_err(|failure| Error::BadRequest(failure.message))
+}
+
 fn reporter(progress: Option<Progress>) -> impl Fn(u32, u32) {
     move |done, total| {
         _ = progress.as_ref().map(|it| it.call((done, total).into(), ThreadsafeFunctionCallMode::NonBlocking));
@@ -68,19 +73,19 @@ impl Bridge {
     /// Session discovery: the shared sessions, newest first, and whether each has a Run.
     #[napi(catch_unwind, ts_args_type = "query?: AgentsQuery", ts_return_type = "Promise<Agents>")]
     pub fn recent_agents<'env>(&self, env: &'env Env, query: Option<Value>) -> Promise<'env, Json<Agents>> {
-        self.call(env, |review, _| review.recent_agents(&parse(query)?, Wire::Json).map(Json))
+        self.call(env, |review, _| review.recent_agents(&argument(query)?, Wire::Json).map(Json))
     }
 
     /// Run association: a session with its Run, whose claims stand beside what the host saw.
     #[napi(catch_unwind, ts_args_type = "query: BundleQuery", ts_return_type = "Promise<Bundle>")]
     pub fn get_agent_bundle<'env>(&self, env: &'env Env, query: Value) -> Promise<'env, Json<Bundle>> {
-        self.call(env, |review, _| review.bundle(&parse(Some(query))?, Wire::Json).map(Json))
+        self.call(env, |review, _| review.bundle(&argument(Some(query))?, Wire::Json).map(Json))
     }
 
     /// A page of an artifact that the Run's manifest lists, or the matches of a search.
     #[napi(catch_unwind, ts_args_type = "query: ArtifactQuery", ts_return_type = "Promise<Excerpt>")]
     pub fn read_artifact<'env>(&self, env: &'env Env, query: Value) -> Promise<'env, Json<Excerpt>> {
-        self.call(env, |review, _| review.read_artifact(&parse(Some(query))?, Wire::Json).map(Json))
+        self.call(env, |review, _| review.read_artifact(&argument(Some(query))?, Wire::Json).map(Json))
     }
 
     /// The Run as one Markdown page.
@@ -92,7 +97,7 @@ impl Bridge {
     /// Rejects a bad folder rule, but stores it, so that no process shares anything until it is mended.
     #[napi(catch_unwind, ts_args_type = "profile: string, rules: Rules", ts_return_type = "Promise<void>")]
     pub fn set_rules<'env>(&self, env: &'env Env, profile: String, rules: Value) -> Promise<'env, ()> {
-        self.call(env, move |_, owner| owner.home.sharing.set_rules(&profile, parse(Some(rules))?))
+        self.call(env, move |_, owner| owner.home.sharing.set_rules(&profile, argument(Some(rules))?))
     }
 
     /// For a profile that no longer has the plugin.

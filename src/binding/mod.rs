@@ -4,17 +4,17 @@
 
 mod bridge;
 mod capture;
-mod promise;
 mod server;
 
 pub use bridge::Bridge;
+use dsh_kit::node::{Failure, Json, off_thread};
 use napi_derive::napi;
-use promise::{Failure, Json, off_thread};
 use schemars::generate::SchemaSettings;
 use serde_json::json;
 
 use crate::{
     access::{AccessEntry, Client, Pairing},
+    error::Error,
     owner::{Overview, Sealed, StoredRun, Verification},
     review::{
         reply::{Agents, Bundle, Excerpt},
@@ -22,6 +22,12 @@ use crate::{
     },
     sharing::Rules,
 };
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self { code: error.code(), message: error.to_string() }
+    }
+}
 
 /// One JSON Schema whose `$defs` are the types that `index.d.ts` names.
 #[napi(catch_unwind)]

@@ -6,7 +6,7 @@ use std::{
     io::{self, Write},
 };
 
-use dsh_kit::files;
+use dsh_kit::files::{self, Lock};
 use sha2::{Digest, Sha256};
 
 use super::{
@@ -14,7 +14,7 @@ use super::{
     journal::Unreadable,
     record::{Bookmark, Closing, Kind, Record},
 };
-use crate::{lock::Lock, session::SessionId};
+use crate::session::SessionId;
 
 pub struct Draft {
     store: Store,

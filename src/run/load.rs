@@ -125,14 +125,14 @@ impl Run {
     }
 
     fn add_patch(&mut self, patch: Patch, seal: &Seal, position: usize) {
-        let path = format!("files/{}", patch.file.path);
+        let name = format!("files/{}", patch.file.path);
         let is_whole_text = patch.file.after.is_some_and(|version| version.kind == FileKind::Text);
         if let Some(blob) = patch.after_text.clone().filter(|_| is_whole_text) {
             let Patch { turn, redactions, .. } = patch;
-            let artifact = Artifact { path, kind: Kind::File, origin: Origin::Host, turn, redactions, blob };
+            let artifact = Artifact { path: name, kind: Kind::File, origin: Origin::Host, turn, redactions, blob };
             self.manifest.add(Entry::stored(artifact, seal, position));
         } else {
-            self.manifest.0.remove(&path);
+            self.manifest.0.remove(&name);
         }
         self.patches.push(SealedPatch { patch, position });
     }

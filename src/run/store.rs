@@ -9,10 +9,10 @@ use std::{
     sync::Arc,
 };
 
-use dsh_kit::files;
+use dsh_kit::files::{self, Lock};
 use walkdir::WalkDir;
 
-use crate::{lock::Lock, pulse::Pulse, session::SessionId};
+use crate::{pulse::Pulse, session::SessionId};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum State {

@@ -6,12 +6,13 @@ use std::{
     sync::Arc,
 };
 
+use dsh_kit::files::{self, Lock};
+
 use super::{open_workspace, seal};
 use crate::{
     capture::{Recorder, Workspace},
     error::{Error, Result},
     home::Home,
-    lock::Lock,
     run::{State, record::Source},
     session::{
         SessionId,
@@ -28,7 +29,7 @@ pub fn from_log(home: &Arc<Home>, session: &Shared, progress: &dyn Fn(u32, u32))
     if let Some(problem) = session.log.problem() {
         return Err(Error::CannotSeal(problem));
     }
-    dsh_kit::files::create_private_dir(&home.store_dir)?;
+    files::create_private_dir(&home.store_dir)?;
     let _only_sealer = Lock::wait(&home.store_dir.join("log-sealing.lock"))?;
     let summary = home.sessions.summary(&session.log);
     let is_running =

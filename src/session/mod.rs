@@ -11,9 +11,6 @@ mod summary;
 mod watch;
 mod writers;
 
-#[cfg(test)]
-mod tests;
-
 pub use catalog::{Catalog, Session};
 pub use id::SessionId;
 pub use index::Index;

@@ -9,15 +9,12 @@ use std::{
     sync::Arc,
 };
 
-use dsh_kit::files;
+use dsh_kit::files::{self, Lock};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
 use super::{Index, Session, SessionId, writers::Writers};
-use crate::{
-    lock::Lock,
-    pulse::{Epoch, Pulse},
-};
+use crate::pulse::{Epoch, Pulse};
 
 #[derive(Serialize, Deserialize)]
 struct Roster {

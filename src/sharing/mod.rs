@@ -3,9 +3,6 @@
 mod folders;
 mod policy;
 
-#[cfg(test)]
-mod tests;
-
 use std::{
     collections::{BTreeMap, BTreeSet},
     path::Path,

@@ -7,7 +7,7 @@ use std::{
 
 use serde::{Serialize, de::DeserializeOwned};
 
-use super::{Stamp, create_private_dir, folder_of, private_options, write_atomic};
+use super::{Lock, Stamp, create_private_dir, folder_of, write_atomic};
 
 /// A small state file that several processes share. A missing one reads as `T::default()`.
 #[derive(Debug)]
@@ -50,8 +50,7 @@ impl<T: Default + Serialize + DeserializeOwned> JsonFile<T> {
     /// Changes the latest content while every other updater waits. A file that can't be parsed is left as it is.
     pub fn update<R>(&self, change: impl FnOnce(&mut T) -> R) -> io::Result<R> {
         create_private_dir(folder_of(&self.path))?;
-        let lock = private_options().write(true).create(true).open(self.path.with_added_extension("lock"))?;
-        lock.lock()?;
+        let _lock = Lock::wait(&self.path.with_added_extension("lock"))?;
         let mut value = if_present(File::open(&self.path))?.map_or_else(|| Ok(T::default()), |file| parse(&file))?;
         let before = serde_json::to_vec_pretty(&value)?;
         let result = change(&mut value);

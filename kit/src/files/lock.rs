@@ -6,7 +6,7 @@ use std::{
     path::Path,
 };
 
-use dsh_kit::files;
+use super::private_options;
 
 #[derive(Debug)]
 pub struct Lock(File);
@@ -41,5 +41,5 @@ impl Drop for Lock {
 }
 
 fn open(path: &Path) -> io::Result<File> {
-    files::private_options().write(true).create(true).truncate(false).open(path)
+    private_options().write(true).create(true).truncate(false).open(path)
 }

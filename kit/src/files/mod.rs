@@ -1,6 +1,7 @@
 //! Files that only their owner can read, and that a crash never leaves half written.
 
 mod json_file;
+mod lock;
 mod stamp;
 #[cfg(test)]
 mod tests;
@@ -12,6 +13,7 @@ use std::{
 };
 
 pub use json_file::JsonFile;
+pub use lock::Lock;
 pub use stamp::Stamp;
 
 /// Creates the folder and its missing parents. On Windows they inherit the rights of the user's profile.

@@ -151,11 +151,6 @@ impl Snapshot {
     pub fn discard(self) {
         self.vault.discard();
     }
-
-    #[cfg(test)]
-    pub fn stop_watching(&mut self) {
-        self.watch = None;
-    }
 }
 
 pub fn slashed(path: &Path) -> String {

@@ -13,16 +13,13 @@ use std::{
     time::Duration,
 };
 
-use dsh_kit::files::{self, Stamp};
+use dsh_kit::files::{self, Lock, Stamp};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::{Difference, read::version_of, scan::Seen, slashed};
-use crate::{
-    lock::Lock,
-    run::record::{Bookmark, Version},
-};
+use crate::run::record::{Bookmark, Version};
 
 const FORMAT: u32 = 1;
 const WORKSPACES_KEPT: usize = 16;
