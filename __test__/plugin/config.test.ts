@@ -30,6 +30,7 @@ test.each([
   ['- port: 1', 'must be a map'],
   ['excludeWorkspace: [/a]', 'unknown key, `excludeWorkspace`'],
   ['constructor: 1', 'unknown key'],
+  ['/home/me/private: 1', 'unknown key, `…`'],
   ['port: 0', '`port`'],
   ['port: 80.5', '`port`'],
   ['port: true', '`port`'],

@@ -52,7 +52,8 @@ export function parseConfig(row: unknown): Parsed {
   if (typeof given !== 'object' || Array.isArray(given)) return refuse('configShape')
   const config = { ...defaults }
   for (const [key, value] of Object.entries(given)) {
-    if (!Object.hasOwn(keys, key)) return refuse('configKey', { key, known: Object.keys(keys).join(', ') })
+    if (!Object.hasOwn(keys, key))
+      return refuse('configKey', { key: quotable(key), known: Object.keys(keys).join(', ') })
     if (value === undefined || ((value === null || value === '') && !sharingKeys.has(key))) continue
     const [read, bad] = keys[key as keyof Config]
     const parsed = read(value)
@@ -69,6 +70,11 @@ export function parseConfig(row: unknown): Parsed {
 
 function refuse(code: Problem['code'], values: Problem['values'] = {}): Parsed {
   return { ok: false, problem: { code, values } }
+}
+
+/** Reviewers are told why nothing is shared, and a slip in YAML can turn a folder or a token into a key. */
+function quotable(key: string): string {
+  return /^[\w-]{1,23}$/.test(key) ? key : '…'
 }
 
 function text(value: unknown): string | undefined {

@@ -109,9 +109,9 @@ export class Gateway {
     }
 
     const url = currentUrl(status.tunnel)
-    const known = (await record.read('known-url.json'))?.url
+    const known = url && (await record.read('known-url.json'))?.url
     if (url && !known) await record.write('known-url.json', { url })
-    if (url && known && known !== url) status.previousUrl = known
+    if (known && known !== url) status.previousUrl = known
 
     const detail = await this.#options.bridge.sharingProblem()
     if (detail) status.bridge = { state: 'FAILED', problem: { code: 'nothingShared', values: { detail } } }

@@ -10,7 +10,7 @@ import { defaults, parseConfig, type Config, type Parsed } from './config.ts'
 import { credentialsPending, modelKeyRefs, readSecrets, type Secrets } from './credentials.ts'
 import { Gateway } from './gateway.ts'
 import { explain, sentence, type Problem } from './problems.ts'
-import { describe, type Status } from './status.ts'
+import { currentUrl, describe, type Status } from './status.ts'
 
 const checkEveryMs = 1000
 const credentialsPatienceMs = 5000
@@ -111,7 +111,7 @@ export class Manager {
   async #reconcile(): Promise<void> {
     const noAddon = this.#open()
     if (noAddon) {
-      await this.#closeForOthers(noAddon)
+      await this.#closeForOthers()
       return this.#fail(noAddon)
     }
     const { addon, bridge } = this.core()
@@ -152,11 +152,13 @@ export class Manager {
   }
 
   /** With a useless `bridgeRoot` this profile's rules can't be published, so no process may share without them. */
-  async #closeForOthers(problem: Problem): Promise<void> {
+  async #closeForOthers(): Promise<void> {
     const packaged = loadBridgeAddon()
     if (this.#closedForOthers || !packaged.ok) return
     const bridge = new packaged.addon.Bridge(this.home)
-    await bridge.setRules(this.profile, { problem: explain(problem).cause }).finally(() => bridge.close())
+    // Reviewers are told this, so it names no path.
+    const problem = '`bridgeRoot` holds no addon that loads.'
+    await bridge.setRules(this.profile, { problem }).finally(() => bridge.close())
     this.#closedForOthers = true
   }
 
@@ -181,10 +183,11 @@ export class Manager {
   /** DSH's logger prints nothing, so the terminal is told directly, once for each change. */
   #announce(): void {
     const status = this.#current()
-    const text = describe(status)
-    if (text === this.#announced || status.tunnel.state === 'STARTING') return
-    this.#announced = text
-    console.warn(text.replaceAll(/^/gm, 'gpt-bridge: '))
+    // cloudflared's last error changes with every retry, and is no news.
+    const news = JSON.stringify([status.bridge, status.tunnel.state, currentUrl(status.tunnel)])
+    if (news === this.#announced || status.tunnel.state === 'STARTING') return
+    this.#announced = news
+    console.warn(describe(status).replaceAll(/^/gm, 'gpt-bridge: '))
   }
 
   async #stop(): Promise<void> {

@@ -58,7 +58,7 @@ export const problems = {
     ],
   },
   nothingShared: {
-    cause: ['Nothing is shared: {detail}', '当前没有共享任何内容：{detail}'],
+    cause: ['{detail}', '共享已暂停：{detail}'],
     next: [
       'Sharing resumes once that is mended. Rules of a profile that you no longer use can be forgotten in Settings → GPT Bridge → Sharing.',
       '问题解决后会自动恢复共享。不再使用的 profile 的规则，可在 设置 → GPT Bridge → 共享 中移除。',

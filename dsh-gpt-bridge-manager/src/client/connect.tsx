@@ -30,7 +30,7 @@ export function Connect({ status }: { status: PageStatus }) {
     <ol className={css.steps}>
       <StableStep {...setup} />
       <Step title={t('pairStep')}>
-        <Pairing connections={connections} possible={url !== undefined} />
+        <Pairing connections={connections} possible={status.bridge.state === 'READY'} />
       </Step>
       <Step title={t('connectorStep')}>
         <p>{t(`${host}Connector`)}</p>

@@ -74,9 +74,10 @@ function Evidence({ id, bundle }: { id: string; bundle: Bundle }) {
       )}
       {findings.length > 0 && (
         <Part title={t('findings')}>
-          {findings.map(({ kind, message }, index) => (
+          {findings.map(({ kind, message, command, paths }, index) => (
             <p key={index}>
-              <Badge tone="warn">{kind}</Badge> {message}
+              <Badge tone="warn">{kind}</Badge> {message}{' '}
+              <code className={parts.hint}>{command ?? paths?.join(', ')}</code>
             </p>
           ))}
         </Part>
@@ -103,17 +104,29 @@ function Evidence({ id, bundle }: { id: string; bundle: Bundle }) {
 
 function Claim({ fact }: { fact: CheckedFact }) {
   const t = useText()
+  const { claim, status_by_author: status, cited_command: cited, check, reason, ran, changed_since: changed } = fact
   return (
     <tr>
       <td>
-        <p>{fact.claim}</p>
+        <p>{claim}</p>
         <p className={parts.small}>
-          {fact.status_by_author} <code>{fact.command}</code>
+          {status} <code>{cited}</code>
         </p>
       </td>
       <td>
-        <Badge tone={checkTones[fact.check]}>{fact.check}</Badge>
-        <p className={parts.small}>{t(`check.${fact.check}`)}</p>
+        <p>
+          <Badge tone={checkTones[check]} title={reason}>
+            {check}
+          </Badge>{' '}
+          {t(`check.${check}`)}
+        </p>
+        {ran && (
+          <p className={parts.small} title={ran.cwd}>
+            <code>{ran.command}</code>{' '}
+            {typeof ran.exit_code === 'number' && `→ ${t('exitCode', { code: ran.exit_code })}`}
+          </p>
+        )}
+        {changed && <p className={parts.small}>{t('changedSince', { paths: changed.join(', ') })}</p>}
       </td>
     </tr>
   )

@@ -18,21 +18,23 @@ export function StatusCard({ status, refresh }: { status: PageStatus; refresh: (
 
   return (
     <div className={parts.card}>
-      <div className={css.states} aria-live="polite">
-        <State part="bridge" state={bridge.state} />
-        <State part="tunnel" state={tunnel.state} />
-      </div>
       <div className={parts.row}>
-        <div className={parts.grow}>
-          <p className={parts.small}>{t('currentUrl')}</p>
-          <output aria-label={t('currentUrl')} className={url ? css.currentUrl : parts.hint}>
-            {url ?? t(tunnel.state === 'STARTING' ? 'urlComing' : 'urlNone')}
-          </output>
+        <div className={`${css.states} ${parts.grow}`} aria-live="polite">
+          <State part="bridge" state={bridge.state} />
+          <State part="tunnel" state={tunnel.state} />
         </div>
-        {url && <CopyButton text={url} name={t('currentUrl')} />}
         <RestartTunnel status={status} refresh={refresh} />
       </div>
-      {bridge.state === 'READY' && <p className={parts.small}>{rich(whereabouts(t, status, bridge))}</p>}
+      <div>
+        <p className={parts.small}>{t('currentUrl')}</p>
+        <div className={parts.row}>
+          <output aria-label={t('currentUrl')} className={`${parts.grow} ${url ? css.currentUrl : parts.hint}`}>
+            {url ?? t(tunnel.state === 'STARTING' ? 'urlComing' : 'urlNone')}
+          </output>
+          {url && <CopyButton text={url} name={t('currentUrl')} />}
+        </div>
+        {bridge.state === 'READY' && <p className={parts.small}>{rich(whereabouts(t, status, bridge))}</p>}
+      </div>
 
       {needsBearer && (
         <Notice tone="warn" title={cause(t, bridge.problem)}>
