@@ -92,7 +92,25 @@ export type CommandStatus = 'exited' | 'killed' | 'timed_out' | 'cancelled' | 'n
  * Who vouches for the content: DSH, the agent, or an outside engine that only reported it.
  */
 export type Origin = 'host' | 'agent' | 'engine'
-export type Check = 'contradicted' | 'stale' | 'matches' | 'uncited'
+export type Status = 'CONFIRMED' | 'PARTIAL' | 'UNVERIFIED'
+/**
+ * What the latest run of the cited command shows. Only `matches` supports the claim, and even then only the exit code
+ * was checked, not whether the command tests what is claimed.
+ */
+export type Check = 'contradicted' | 'stale' | 'masked' | 'not_run' | 'unknown' | 'uncited' | 'matches'
+/**
+ * What a finding is about.
+ */
+export type FindingKind =
+  | 'integrity'
+  | 'command_failed'
+  | 'changed_after_last_command'
+  | 'no_command_ran'
+  | 'tests_changed'
+  | 'sandbox_lifted'
+  | 'turn_not_completed'
+  | 'changed_outside_agent'
+  | 'withheld'
 export type ChangeStatus = 'added' | 'modified' | 'deleted'
 export type Kind = 'run' | 'manifest' | 'task' | 'report' | 'facts' | 'diff' | 'log' | 'file' | 'attachment' | 'binary'
 export type PatternKind = 'workspaces' | 'excludeWorkspaces'
@@ -405,14 +423,115 @@ export interface CommandRow {
    */
   artifact: string | null
 }
+/**
+ * A claim of the agent, with the host's check of the command that it cites.
+ */
 export interface CheckedFact {
+  /**
+   * Written by the agent.
+   */
   claim: string
+  /**
+   * The agent's own word on its claim, not a check.
+   */
+  status_by_author: Status
   check: Check
-  command: string | null
+  /**
+   * Why the check came out so, in the host's words.
+   */
   reason: string
+  /**
+   * The turn in which the claim was made.
+   */
+  turn: number
+  /**
+   * The command said to show the claim. Written by the agent.
+   */
+  cited_command?: string | null
+  /**
+   * The exit code that the agent says it returned.
+   */
+  cited_exit_code?: number | null
+  ran?: Ran | null
+  /**
+   * Files that changed after the command ran. Names are the workspace's text.
+   */
+  changed_since?: string[]
+  /**
+   * How many more files changed than `changed_since` names.
+   */
+  paths_left_out?: number | null
 }
+/**
+ * The run on which a check rests, as the host saw it.
+ */
+export interface Ran {
+  /**
+   * The turn and the command's number in it, such as `3.1`.
+   */
+  id: string
+  /**
+   * The whole line that ran. Written by the agent.
+   */
+  command: string
+  /**
+   * The folder in which the cited part of the line ran. Chosen by the agent.
+   */
+  cwd: string
+  /**
+   * Names of variables that were set for it and that the citation leaves out. Chosen by the agent.
+   */
+  uncited_variables?: string[]
+  /**
+   * Of the whole line. Absent if it has not finished, timed out or was killed.
+   */
+  exit_code?: number | null
+  /**
+   * Present if the code was read from the command's output, since the host gave no other.
+   */
+  inferred?: boolean | null
+  /**
+   * Its full output, for readArtifact.
+   */
+  artifact?: string | null
+}
+/**
+ * An observation of the host about the whole Run. It is not a grade.
+ */
 export interface Finding {
+  kind: FindingKind
+  /**
+   * In the host's words.
+   */
   message: string
+  /**
+   * The latest turn that it concerns.
+   */
+  turn?: number | null
+  /**
+   * The id of the command that it concerns, such as `3.1`.
+   */
+  command_id?: string | null
+  /**
+   * That command's line. Written by the agent.
+   */
+  command?: string | null
+  /**
+   * The files that it concerns. Names are the workspace's text.
+   */
+  paths?: string[]
+  /**
+   * How many more files it concerns than `paths` names.
+   */
+  paths_left_out?: number | null
+  /**
+   * The line in that file.
+   */
+  line?: number | null
+  /**
+   * Where to read more, for readArtifact.
+   */
+  artifact?: string | null
 }
 export interface ChangeRow {
   /**

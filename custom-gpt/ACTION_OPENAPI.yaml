@@ -376,37 +376,175 @@ paths:
                   facts:
                     type: array
                     items:
+                      description: A claim of the agent, with the host's check of the command that it cites.
                       type: object
                       properties:
                         claim:
+                          description: Written by the agent.
                           type: string
+                        status_by_author:
+                          description: The agent's own word on its claim, not a check.
+                          type: string
+                          enum:
+                          - CONFIRMED
+                          - PARTIAL
+                          - UNVERIFIED
                         check:
+                          description: |-
+                            What the latest run of the cited command shows. Only `matches` supports the claim, and even then only the exit code
+                            was checked, not whether the command tests what is claimed.
                           type: string
                           enum:
                           - contradicted
                           - stale
-                          - matches
+                          - masked
+                          - not_run
+                          - unknown
                           - uncited
-                        command:
+                          - matches
+                        reason:
+                          description: Why the check came out so, in the host's words.
+                          type: string
+                        turn:
+                          description: The turn in which the claim was made.
+                          type: integer
+                          format: uint32
+                          minimum: 0
+                        cited_command:
+                          description: The command said to show the claim. Written by the agent.
                           type:
                           - string
                           - 'null'
-                        reason:
-                          type: string
+                        cited_exit_code:
+                          description: The exit code that the agent says it returned.
+                          type:
+                          - integer
+                          - 'null'
+                          format: int64
+                        ran:
+                          description: The run on which a check rests, as the host saw it.
+                          type:
+                          - object
+                          - 'null'
+                          properties:
+                            id:
+                              description: The turn and the command's number in it, such as `3.1`.
+                              type: string
+                            command:
+                              description: The whole line that ran. Written by the agent.
+                              type: string
+                            cwd:
+                              description: The folder in which the cited part of the line ran. Chosen by the agent.
+                              type: string
+                            uncited_variables:
+                              description: Names of variables that were set for it and that the citation leaves out. Chosen by the agent.
+                              type: array
+                              items:
+                                type: string
+                            exit_code:
+                              description: Of the whole line. Absent if it has not finished, timed out or was killed.
+                              type:
+                              - integer
+                              - 'null'
+                              format: int64
+                            inferred:
+                              description: Present if the code was read from the command's output, since the host gave no other.
+                              type:
+                              - boolean
+                              - 'null'
+                            artifact:
+                              description: Its full output, for readArtifact.
+                              type:
+                              - string
+                              - 'null'
+                          required:
+                          - id
+                          - command
+                          - cwd
+                        changed_since:
+                          description: Files that changed after the command ran. Names are the workspace's text.
+                          type: array
+                          items:
+                            type: string
+                        paths_left_out:
+                          description: How many more files changed than `changed_since` names.
+                          type:
+                          - integer
+                          - 'null'
+                          format: uint
+                          minimum: 0
                       required:
                       - claim
+                      - status_by_author
                       - check
-                      - command
                       - reason
+                      - turn
                     description: The agent's claims, each beside what the host saw.
                   findings:
                     type: array
                     items:
+                      description: An observation of the host about the whole Run. It is not a grade.
                       type: object
                       properties:
-                        message:
+                        kind:
+                          description: What a finding is about.
                           type: string
+                          enum:
+                          - integrity
+                          - command_failed
+                          - changed_after_last_command
+                          - no_command_ran
+                          - tests_changed
+                          - sandbox_lifted
+                          - turn_not_completed
+                          - changed_outside_agent
+                          - withheld
+                        message:
+                          description: In the host's words.
+                          type: string
+                        turn:
+                          description: The latest turn that it concerns.
+                          type:
+                          - integer
+                          - 'null'
+                          format: uint32
+                          minimum: 0
+                        command_id:
+                          description: The id of the command that it concerns, such as `3.1`.
+                          type:
+                          - string
+                          - 'null'
+                        command:
+                          description: That command's line. Written by the agent.
+                          type:
+                          - string
+                          - 'null'
+                        paths:
+                          description: The files that it concerns. Names are the workspace's text.
+                          type: array
+                          items:
+                            type: string
+                        paths_left_out:
+                          description: How many more files it concerns than `paths` names.
+                          type:
+                          - integer
+                          - 'null'
+                          format: uint
+                          minimum: 0
+                        line:
+                          description: The line in that file.
+                          type:
+                          - integer
+                          - 'null'
+                          format: uint32
+                          minimum: 0
+                        artifact:
+                          description: Where to read more, for readArtifact.
+                          type:
+                          - string
+                          - 'null'
                       required:
+                      - kind
                       - message
                     description: What the host noticed by itself. They are observations, not grades.
                   commands:

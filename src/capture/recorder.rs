@@ -122,7 +122,8 @@ impl Recorder {
             (What::SeedEnded { .. }, None) if workspace.source == Source::Log => self.commands.process += 1,
             (What::Title(title), None) => self.journal.set(Record::Title(workspace.clean(&title)))?,
             (What::SandboxMode(mode), None) => self.journal.set(Record::SandboxMode(workspace.clean(&mode)))?,
-            (What::Prompt(text), None) => self.prompt(&text, workspace)?,
+            // A subagent is a root only once its parent's log is gone, and its prompt is not the human's.
+            (What::Prompt(text), None) if self.header.owner().is_none() => self.prompt(&text, workspace)?,
             (What::Message { model, closing }, None) => {
                 model.map(|model| self.journal.set(Record::Model(workspace.clean(&model)))).transpose()?;
                 closing
