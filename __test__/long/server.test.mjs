@@ -44,14 +44,16 @@ test('silent and half-sent connections are closed', async () => {
   await expect.poll(() => held.every((socket) => socket.destroyed), { timeout: 60_000 }).toBe(true)
 })
 
-test('memory stays flat through rounds of wrong Bearers and abandoned connections', async () => {
+test('no memory leaks through rounds of wrong Bearers and abandoned connections', async () => {
   const [home, port] = [await makeFolder(), await freePort()]
   // In a process of its own, so that the test's sockets don't count.
   const program = `
     import { Bridge, Server } from ${JSON.stringify(new URL('../../index.js', import.meta.url))}
     globalThis.server = await Server.listen(new Bridge(process.cwd()), ${port}, '${BEARER}')
     setInterval(() => console.log(process.memoryUsage.rss()), 100)`
-  const child = startNode(['--input-type=module', '--eval', program], { cwd: home, env: {} })
+  // glibc keeps freed memory in a pool for each thread. As those fill they would look like a leak, or hide one.
+  const env = { MALLOC_ARENA_MAX: '1' }
+  const child = startNode(['--input-type=module', '--eval', program], { cwd: home, env })
   const reviewer = reviewerAt(`http://127.0.0.1:${port}`, BEARER)
   await child.until('the server', reviewer.isListening)
 

@@ -1,6 +1,7 @@
 //! The only module that imports napi. It converts and delegates, and keeps disk work off the JS thread.
 
 #![expect(clippy::needless_pass_by_value, clippy::unused_self, reason = "napi fixes the signatures of exports")]
+#![cfg_attr(test, expect(dead_code, reason = "napi registers its exports only outside tests"))]
 
 mod bridge;
 mod capture;
