@@ -17,6 +17,11 @@ const isPresent = {
   chromium: () => findChromium() !== undefined,
   // DSH's sandbox needs it on Linux only.
   bubblewrap: () => process.platform !== 'linux' || which('bwrap') !== undefined,
+  // The benchmark's baselines and its load generator.
+  nginx: () => which('nginx') !== undefined,
+  ripgrep: () => which('rg') !== undefined,
+  wrk: () => which('wrk') !== undefined,
+  zstd: () => which('zstd') !== undefined,
 }
 
 /** Installs what is missing or, lacking the rights, fails with the command that does. */
@@ -35,7 +40,7 @@ export async function ensureInstalled(...packages: (keyof typeof isPresent)[]): 
     'apt-get': `sudo apt-get install -y ${names}`,
     dnf: `sudo dnf install -y ${names}`,
     pacman: `sudo pacman -S ${names}`,
-    brew: 'brew install --cask google-chrome',
+    brew: `brew install ${names.replace('chromium', 'google-chrome')}`,
     winget: 'winget install Google.Chrome',
   }
   const command = Object.entries(commands).find(([manager]) => which(manager))?.[1]

@@ -31,7 +31,7 @@ function answer(receipt: Receipt | null): string {
   if (!receipt) return 'This session is not shared with a reviewer, so the report was not recorded. Go on.'
   const doubts = receipt.facts.filter(({ check }) => check !== 'matches' && check !== 'uncited')
   const lines = [
-    ...doubts.map(({ check, command, reason }) => `- ${check}: ${JSON.stringify(command)}. ${reason}`),
+    ...doubts.map(({ check, cited_command: command, reason }) => `- ${check}: ${JSON.stringify(command)}. ${reason}`),
     ...receipt.not_attached.map(({ path, cause }) => `- not attached: ${JSON.stringify(path)}: ${cause}.`),
   ]
   if (lines.length === 0) return 'Report recorded.'

@@ -1,0 +1,22 @@
+// A program: records turns of ten edits in a workspace, and prints how long each waited for capture, and sealed.
+import { appendFileSync } from 'node:fs'
+import { createRequire } from 'node:module'
+import path from 'node:path'
+import { recordSession } from '../../__test__/rig/recording.ts'
+import { time } from '../figure.ts'
+
+const [addon = '', home = '', workspace = '', count] = process.argv.slice(2)
+const bridge = new (createRequire(import.meta.url)(addon).Bridge)(home)
+const session = recordSession(bridge, home, 'session', workspace)
+const turns: { waited: number; sealed: number }[] = []
+while (turns.length < Number(count)) {
+  session.start()
+  let waited = 0
+  for (let edit = 0; edit < 10; edit++) {
+    const file = path.join(workspace, `packages/p0/m0/f${edit}.js`)
+    waited += await session.command(`edit ${edit}`, () => appendFileSync(file, `// ${turns.length}\n`))
+  }
+  turns.push({ waited, sealed: await time(session.end) })
+}
+await bridge.close()
+console.log(JSON.stringify(turns))
