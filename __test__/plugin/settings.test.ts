@@ -3,6 +3,7 @@ import { readFile, rm } from 'node:fs/promises'
 import path from 'node:path'
 import { beforeAll, describe, expect, test } from 'vitest'
 import {
+  addFixtureSessions,
   bash,
   BEARER,
   bridgeRow,
@@ -259,6 +260,26 @@ describe('Settings → GPT Bridge', () => {
     await button('Forget them').click()
     await shows(ui, 'Bridge READY')
     expect((await rig.reviewer.recentAgents()).agents).toHaveLength(1)
+  })
+
+  test('many sessions are paged and filtered, and one with no Run shows no text', async () => {
+    await addFixtureSessions(rig.home)
+    await tab('Sessions').click()
+    const list = ui.getByRole('list', { name: 'Shared sessions' })
+    await expect.poll(() => list.getByRole('listitem').count()).toBe(15)
+    await button('Older').click()
+    await expect.poll(() => list.innerText()).not.toContain('shop')
+    await ui.getByRole('searchbox').fill('v4-fail-then-pass')
+    await expect.poll(() => list.getByRole('listitem').count()).toBe(1)
+    await button(/^Preview/).click()
+    await shows(list, /Metadata only[^]*none of its text/)
+  })
+
+  test('a glob that can’t be used is FAILED, and nothing listens', async () => {
+    await writePatch(rig.home, [bridgeRow({ port: rig.port, excludeWorkspaces: ['/srv/{a,b'] })])
+    await shows(ui, /Bridge FAILED[^]*entry 1 of excludeWorkspaces/)
+    await screenshot(page, 'bad-glob')
+    expect(await rig.reviewer.isListening()).toBe(false)
   })
 
   test('a bad config is explained in Chinese, in the dark theme', async () => {
