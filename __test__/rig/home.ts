@@ -47,8 +47,13 @@ export function offlineEnv(modelUrl = 'http://127.0.0.1:9'): Env {
 }
 
 export async function startDsh(home: Home, args: string[], { modelUrl, env, cwd = home.path }: DshOptions = {}) {
-  // A store of the run's own keeps debug builds out of the user's.
-  const own = { DSH_HOME: home.path, npm_config_store_dir: path.join(runFolder(), 'pnpm-store') }
+  const own = {
+    DSH_HOME: home.path,
+    // A store of the run's own keeps debug builds out of the user's.
+    npm_config_store_dir: path.join(runFolder(), 'pnpm-store'),
+    // `npm test --silent` would silence pnpm too.
+    npm_config_loglevel: undefined,
+  }
   return startNode([await dshBin(home.version), ...args], { cwd, env: { ...offlineEnv(modelUrl), ...own, ...env } })
 }
 
