@@ -17,6 +17,7 @@ use crate::{
     shell::Effects,
 };
 
+const DROPPED_NOTE: &str = "[some output was dropped from memory";
 const MOST_JOB_TEXT: usize = 16 << 20;
 
 /// What is known of a call as it starts.
@@ -47,6 +48,7 @@ struct Job {
     id: CommandId,
     /// None when nothing more is wanted.
     text: Option<String>,
+    is_cut: bool,
     is_stored: bool,
 }
 
@@ -145,9 +147,10 @@ impl Commands {
                 )
             }
             Ending::Background(job) => {
+                let is_cut = result.output.stdout.text.contains(DROPPED_NOTE);
                 let text = command.secrecy.is_none().then_some(result.output.stdout.text);
                 let unclaimed = self.unclaimed.extract_if(.., |end| end.job == job).last();
-                self.jobs.insert(job, Job { call: key.to_owned(), id: command.id, text, is_stored: false });
+                self.jobs.insert(job, Job { call: key.to_owned(), id: command.id, text, is_cut, is_stored: false });
                 self.running.insert(key.to_owned(), Running { is_job: true, ..command });
                 early_end.or(unclaimed).map_or(Ok(()), |end| self.job_ended(end, at, journal, workspace))
             }
@@ -199,6 +202,7 @@ impl Commands {
         let piece = result.value["text"].as_str().unwrap_or(if logged == "(no new output)\n" { "" } else { logged });
         if let Some(text) = job.text.as_mut().filter(|text| !piece.is_empty() && text.len() < MOST_JOB_TEXT) {
             text.push_str(piece);
+            job.is_cut |= piece.contains(DROPPED_NOTE) || text.len() >= MOST_JOB_TEXT;
             job.is_stored = false;
         }
         // Live, the host says by itself when a job ends.
@@ -229,7 +233,7 @@ impl Job {
     fn store(&mut self, journal: &mut Journal, workspace: &mut Workspace) -> io::Result<()> {
         let unstored = self.text.as_ref().filter(|_| !std::mem::replace(&mut self.is_stored, true));
         unstored.map_or(Ok(()), |text| {
-            let output = Output { is_cut: text.len() >= MOST_JOB_TEXT, ..Output::text(text) };
+            let output = Output { is_cut: self.is_cut, ..Output::text(text) };
             output.store(self.id, Origin::Host, journal, &workspace.redactor())
         })
     }

@@ -1,0 +1,132 @@
+// Kills, a full disk, no file watches and a workspace past the limit. Each has a namespace or a folder of its own.
+import { execFile } from 'node:child_process'
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
+import path from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { promisify } from 'node:util'
+import { expect, test } from 'vitest'
+import { Bridge } from '../../index.js'
+import { startNode } from '../rig/child.ts'
+import { bash, makeFolder, makeWorkspace, runCli, runDsh, startBridge, writePatch } from '../rig/index.ts'
+import { recordSession } from '../rig/recording.ts'
+
+const sealer = path.join(import.meta.dirname, 'sealer.mjs')
+const inNamespace = (script, ...args) =>
+  promisify(execFile)('unshare', ['--user', '--map-root-user', '--mount', 'sh', '-ec', script, 'sh', ...args])
+
+/** As the next start finds it. */
+async function recovered(home, id) {
+  const bridge = new Bridge(home)
+  expect(await bridge.tend()).toEqual([])
+  expect((await bridge.verify(id)).damage).toEqual([])
+  const bundle = await bridge.getAgentBundle({ session_id: id })
+  const text = async (artifact) => (await bridge.readArtifact({ session_id: id, path: artifact })).text
+  return { bundle, text, kinds: bundle.findings.map(({ kind }) => kind) }
+}
+
+test('after kill -9 at 100 points of a seal, every Run verifies and has its last turn', async () => {
+  const home = await makeFolder()
+  let seed = 1
+  const random = () => (seed = (seed * 48_271) % 2_147_483_647) / 2_147_483_647
+  const outcomes = new Set()
+  let turnMs = 0
+  for (let round = 0; round <= 100; round++) {
+    const [id, workspace] = [`s${round}`, await makeFolder()]
+    const child = startNode([sealer, home, id, workspace, '1000'], { cwd: home, env: {} })
+    await child.until('a seal', () => child.output().includes('wrote 2'))
+    if (round === 0) {
+      const start = performance.now()
+      await child.until('more seals', () => child.output().includes('wrote 7'))
+      turnMs = (performance.now() - start) / 5
+    }
+    await sleep(random() * turnMs)
+    await child.stop('SIGKILL')
+    await child.exit
+
+    const written = Number([...child.output().matchAll(/wrote (\d+)/g)].at(-1)[1])
+    const { bundle, text, kinds } = await recovered(home, id)
+    expect(bundle.run.last_turn, id).toBeGreaterThanOrEqual(written)
+    expect(kinds, id).not.toContain('integrity')
+    expect(await text('files/29.txt'), id).toBe(readFileSync(path.join(workspace, '29.txt'), 'utf8'))
+    // A turn may be in DSH's log while nothing of it reached the store. It is then a gap.
+    if (bundle.run.in_progress) expect(kinds, id).toContain('withheld')
+    outcomes.add(kinds.includes('turn_not_completed'))
+  }
+  expect(outcomes, 'kills both before and after a turn’s end was recorded').toEqual(new Set([true, false]))
+})
+
+test.each([64, 300, 700, 1500, 2500])(
+  'a disk of %i KB fills up: turns go on, and the Run verifies and says so',
+  async (size) => {
+    const [disk, home, workspace] = [await makeFolder(), await makeFolder(), await makeFolder()]
+    const script = `mkdir $1/gpt-bridge; mount -t tmpfs -o size=${size}k,mode=700 tmpfs $1/gpt-bridge
+    "$4" "$5" $1 s $3 8; cp -a $1/. $2`
+    const { stdout } = await inNamespace(script, disk, home, workspace, process.execPath, sealer)
+    expect(stdout).toContain('sealed 8')
+    const { bundle, kinds } = await recovered(home, 's')
+    expect(kinds).not.toContain('integrity')
+    expect(kinds).toContain('withheld')
+    expect(bundle.commands[0]).toMatchObject({ id: '1.1' })
+  },
+)
+
+test.each([
+  ['instances', 0],
+  ['watches', 2],
+])('with max_inotify_%s at %i, every change is still seen', async (limit, most) => {
+  const [home, workspace] = [await makeFolder(), await makeWorkspace({ 'a/b/c/d.txt': '', 'e/f.txt': '' })]
+  await inNamespace(
+    `echo ${most} > /proc/sys/user/max_inotify_${limit}; exec "$@"`,
+    process.execPath,
+    sealer,
+    home,
+    's',
+    workspace,
+    '3',
+  )
+  const { bundle, text } = await recovered(home, 's')
+  const run = JSON.parse(await text('RUN.json'))
+  expect(run.changes.map((change) => [change.during_commands.join(), change.paths.length])).toEqual([
+    ['1.1', 30],
+    ['2.1', 30],
+    ['3.1', 30],
+  ])
+  expect(bundle.run).toEqual({ last_turn: 3, in_progress: false })
+})
+
+test('a workspace of over 200,000 files is refused, and the turn is sealed without a snapshot', async () => {
+  const [home, workspace] = [await makeFolder(), await makeFolder()]
+  for (let file = 0; file < 210_000; file++) {
+    if (file % 1000 === 0) mkdirSync(path.join(workspace, `${file / 1000}`))
+    writeFileSync(path.join(workspace, `${Math.floor(file / 1000)}/${file}`), '')
+  }
+  const before = process.memoryUsage.rss()
+  const session = recordSession(new Bridge(home), home, 's', workspace)
+  session.start()
+  await session.command('make', () => ({ text: 'built\n' }))
+  await session.end()
+  expect(process.memoryUsage.rss() - before).toBeLessThan(200e6)
+  const { bundle } = await recovered(home, 's')
+  expect(bundle.commands).toMatchObject([{ exit_code: 0, output_tail: 'built\n' }])
+  expect(JSON.stringify(bundle.findings)).toContain('over 200,000 files')
+})
+
+test('a seal that headless DSH’s exit cuts off is recovered at the next start', async () => {
+  const heavy = 'for i in $(seq 24); do seq -f "token key secret $i %g" 400000 > $i.txt; done'
+  const scripts = { heavy: [bash(heavy)] }
+  const { host, home, reviewer, model, boot } = await startBridge({ profiles: ['web', 'headless'], scripts })
+  await host.stop()
+  await writePatch(home, [], 'headless')
+  const exit = await runDsh(home, ['--profile', 'headless', '[s:heavy]'], {
+    modelUrl: model.url,
+    cwd: await makeWorkspace(),
+  })
+  expect(exit.code).toBe(0)
+  const [{ session_id: id }] = (await runCli(home, ['agents', '--json'])).json().agents
+  expect((await runCli(home, ['bundle', id, '--json'])).json().run.in_progress, 'the seal was cut off').toBe(true)
+
+  await boot()
+  await expect.poll(async () => (await reviewer.getAgentBundle(id)).run.in_progress, { timeout: 1_800_000 }).toBe(false)
+  expect((await reviewer.getAgentBundle(id)).changes).toHaveLength(24)
+  expect((await runCli(home, ['verify'])).code).toBe(0)
+})
