@@ -7,7 +7,7 @@
 //! - A **fact** is the agent's claim, a **check** sets it against the Run, and a **finding** is the host's own.
 
 pub mod access;
-mod binding;
+pub mod binding;
 pub mod capture;
 pub mod error;
 pub mod home;

@@ -1,7 +1,6 @@
 //! The only module that imports napi. It converts and delegates, and keeps disk work off the JS thread.
 
-#![expect(clippy::needless_pass_by_value, clippy::unused_self, reason = "napi fixes the signatures of exports")]
-#![cfg_attr(test, expect(dead_code, reason = "napi registers its exports only outside tests"))]
+#![expect(clippy::needless_pass_by_value, reason = "napi fixes the signatures of exports")]
 
 mod bridge;
 mod capture;
@@ -12,6 +11,7 @@ use dsh_kit::node::{Failure, Json, off_thread};
 use napi_derive::napi;
 use schemars::generate::SchemaSettings;
 use serde_json::json;
+pub use server::{open_api, probe_port};
 
 use crate::{
     access::{AccessEntry, Client, Pairing},
