@@ -40,10 +40,22 @@ where
     T: ToNapiValue + Send + 'static,
     E: Into<Failure>,
 {
-    let outcome = async move {
+    promise(env, async move {
         let panicked = |_| Err(Failure { code: "internal", message: "The plugin met a bug of its own.".to_owned() });
-        Ok(spawn_blocking(move || work().map_err(Into::into)).await.unwrap_or_else(panicked))
-    };
+        spawn_blocking(move || work().map_err(Into::into)).await.unwrap_or_else(panicked)
+    })
+}
+
+/// On the addon's async runtime, for work that waits and does not block.
+pub fn promise<T, E>(
+    env: &Env,
+    work: impl Future<Output = Result<T, E>> + Send + 'static,
+) -> napi::Result<PromiseRaw<'_, T>>
+where
+    T: ToNapiValue + Send + 'static,
+    E: Into<Failure>,
+{
+    let outcome = async move { Ok(work.await.map_err(Into::into)) };
     env.spawn_future_with_callback(outcome, |env, outcome| {
         outcome.map_err(|Failure { code, message }| {
             JsError::from(napi::Error::new(code, message)).into_unknown(*env).into()

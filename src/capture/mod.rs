@@ -10,7 +10,6 @@ mod journal;
 mod output;
 mod recorder;
 mod report;
-mod secrets;
 mod shell_result;
 pub mod snapshot;
 mod workspace;

@@ -11,13 +11,10 @@ use dsh_kit::{
     fence::Fence,
     files::Stamp,
     redact::{Clean, Redactor},
-    secret_file::is_secret_file,
+    secret_file::{Secrets, is_secret_file},
 };
 
-use super::{
-    secrets::Secrets,
-    snapshot::{self, Difference, Failure, Occasion, Snapshot},
-};
+use super::snapshot::{self, Difference, Failure, Occasion, Snapshot};
 use crate::{
     home::Home,
     run::record::{Blindness, GitHead, Source},
@@ -41,7 +38,7 @@ pub struct Workspace {
 impl Workspace {
     /// `is_noted` must hold for secret files, and may for others that the caller wants to find.
     pub fn new(home: Arc<Home>, folder: &str, source: Source, is_noted: fn(&str) -> bool) -> Self {
-        let (root, secrets) = (resolve(Path::new(folder)), Secrets::new());
+        let (root, secrets) = (resolve(Path::new(folder)), Secrets::from_environment());
         let mut workspace =
             Self { home, root, source, secrets, noted: HashMap::new(), is_noted, snapshot: None, failure: None };
         workspace.secrets.learn_home(&workspace.home.path);
@@ -123,7 +120,8 @@ impl Workspace {
     }
 
     pub fn redactor(&mut self) -> Arc<Redactor> {
-        self.secrets.redactor(&self.home)
+        self.secrets.learn_values(self.home.secrets().values.iter().cloned());
+        self.secrets.redactor()
     }
 
     pub fn clean(&mut self, text: &str) -> Clean {

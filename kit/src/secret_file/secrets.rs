@@ -1,4 +1,4 @@
-//! The values to mask in one workspace: the host's, the environment's, and those of its secret files.
+//! The values to mask: the host's, the environment's, and those of secret files.
 
 use std::{
     collections::{BTreeSet, HashMap},
@@ -7,15 +7,13 @@ use std::{
     sync::Arc,
 };
 
-use dsh_kit::{
+use super::secret_values;
+use crate::{
     fence::Fence,
     files::Stamp,
     redact::{Redactor, secret_env_values},
-    secret_file::secret_values,
     text,
 };
-
-use crate::home::{Home, HostSecrets};
 
 const LARGEST_SECRET_FILE: u64 = 1 << 20;
 const MOST_VALUES: usize = 20_000;
@@ -25,12 +23,11 @@ const MOST_VALUES: usize = 20_000;
 pub struct Secrets {
     values: BTreeSet<String>,
     files: HashMap<PathBuf, Stamp>,
-    host: Option<Arc<HostSecrets>>,
     redactor: Option<Arc<Redactor>>,
 }
 
 impl Secrets {
-    pub fn new() -> Self {
+    pub fn from_environment() -> Self {
         let variables =
             std::env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
         Self { values: secret_env_values(variables).into_iter().collect(), ..Self::default() }
@@ -60,16 +57,16 @@ impl Secrets {
 
     /// From text that is, or is about to be, in a secret file.
     pub fn learn_text(&mut self, text: &str) {
+        self.learn_values(secret_values(text).into_iter().take(MOST_VALUES.saturating_sub(self.values.len())));
+    }
+
+    pub fn learn_values(&mut self, values: impl IntoIterator<Item = String>) {
         let known = self.values.len();
-        self.values.extend(secret_values(text).into_iter().take(MOST_VALUES.saturating_sub(known)));
+        self.values.extend(values);
         self.redactor.take_if(|_| self.values.len() > known);
     }
 
-    pub fn redactor(&mut self, home: &Home) -> Arc<Redactor> {
-        let host = home.secrets();
-        if self.host.replace(Arc::clone(&host)).is_none_or(|known| !Arc::ptr_eq(&known, &host)) {
-            self.redactor = None;
-        }
-        Arc::clone(self.redactor.get_or_insert_with(|| Arc::new(Redactor::new(self.values.iter().chain(&host.values)))))
+    pub fn redactor(&mut self) -> Arc<Redactor> {
+        Arc::clone(self.redactor.get_or_insert_with(|| Arc::new(Redactor::new(&self.values))))
     }
 }
