@@ -7,6 +7,8 @@ pub struct Config {
     /// An `http`, `https`, `socks5` or `socks5h` address. If empty, `HTTPS_PROXY` and its like apply.
     pub proxy: String,
     pub telegram_base_url: String,
+    /// How long Telegram holds a poll open. Lower it behind a proxy that cuts idle connections.
+    pub telegram_poll_sec: u64,
     pub feishu_base_url: String,
     #[serde(rename = "baseUrl")]
     pub weixin_base_url: String,
@@ -25,6 +27,7 @@ impl Default for Config {
         Self {
             proxy: String::new(),
             telegram_base_url: "https://api.telegram.org".into(),
+            telegram_poll_sec: 25,
             feishu_base_url: "https://open.feishu.cn".into(),
             weixin_base_url: "https://ilinkai.weixin.qq.com".into(),
             weixin_cdn_base_url: "https://novac2c.cdn.weixin.qq.com/c2c".into(),

@@ -1,5 +1,7 @@
 use serde::{Deserialize, Serialize};
 
+use super::{Error, Result};
+
 /// Where a message came from, or goes.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Chat {
@@ -47,6 +49,16 @@ pub enum Outgoing {
     Text(String),
     Card { text: String, buttons: Vec<Button> },
     File { name: String, bytes: Vec<u8> },
+}
+
+impl Outgoing {
+    /// For a service that takes no files.
+    pub(super) fn text_for(&self, service: &str) -> Result<&str> {
+        match self {
+            Self::Text(text) | Self::Card { text, .. } => Ok(text),
+            Self::File { .. } => Err(Error::Never(format!("files can't be sent to {service}"))),
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

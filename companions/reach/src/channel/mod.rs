@@ -4,10 +4,17 @@
 //! business of the core, which it knows as its [`Host`].
 
 mod config;
+mod dingtalk;
 mod error;
+mod feishu;
 mod limits;
+mod literal;
 mod message;
+mod net;
+mod qq;
 mod service;
+mod telegram;
+mod wecom;
 mod weixin;
 
 use std::io;
@@ -28,7 +35,7 @@ pub trait Channel: Send + Sync {
     /// Receives, and reconnects, until the future is dropped. Returns only when trying again can't help.
     async fn run(&self) -> Error;
 
-    /// One attempt, with a deadline. `key` is unique to the message and the same on each retry, so that services that
+    /// One attempt, with a deadline. `key` is unique to the message, across restarts too, and the same on each retry, so that services that
     /// can do so drop a repeat.
     async fn send(&self, chat: &Chat, key: &str, message: &Outgoing) -> Result<Sent>;
 

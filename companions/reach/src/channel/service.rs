@@ -2,7 +2,10 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{Channel, Config, Error, Host, Result};
+use super::{
+    Channel, Config, Error, Host, Result, dingtalk::Dingtalk, feishu::Feishu, net::Fields, qq::Qq, telegram::Telegram,
+    wecom::Wecom, weixin::Weixin,
+};
 
 /// The built-in channels.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -54,7 +57,23 @@ impl Service {
     }
 
     /// Checks the credential record and the config. Nothing is sent before [`Channel::run`] or a send.
-    pub fn open(self, _credential: &Value, _config: &Config, _host: Arc<dyn Host>) -> Result<Arc<dyn Channel>> {
-        Err(Error::Never(format!("{} is not built in", self.id())))
+    pub fn open(self, credential: &Value, config: &Config, host: Arc<dyn Host>) -> Result<Arc<dyn Channel>> {
+        let (record, names) = self.credential();
+        let field = |index: usize| {
+            // Pasted values come with spaces, and YAML turns QQ's app id into a number.
+            let value = credential.id(&format!("/{}", names[index])).map(|value| value.trim().to_owned());
+            value
+                .filter(|value| !value.is_empty())
+                .ok_or_else(|| Error::LoggedOut(format!("the credential dsh-reach/{record} has no {}", names[index])))
+        };
+        let first = &field(0)?;
+        Ok(match self {
+            Self::Telegram => Arc::new(Telegram::new(first, config, host)?),
+            Self::Feishu => Arc::new(Feishu::new(first, &field(1)?, config, host)?),
+            Self::Weixin => Arc::new(Weixin::new(first, credential, config, host)?),
+            Self::Qq => Arc::new(Qq::new(first, &field(1)?, config, host)?),
+            Self::Dingtalk => Arc::new(Dingtalk::new(first, &field(1)?, config, host)?),
+            Self::Wecom => Arc::new(Wecom::new(first, &field(1)?, config, host)?),
+        })
     }
 }

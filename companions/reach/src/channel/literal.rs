@@ -1,0 +1,45 @@
+//! Keeps text as it is on services that have no plain text.
+
+/// For a service that renders Markdown: text that could be read as markup goes into a code block that it can't end.
+pub fn in_markdown(text: &str) -> String {
+    let inline = text.contains(['*', '_', '`', '~', '[', '<', '\\', '|', '&', '$']);
+    let block = text.lines().any(|line| line.trim_start().starts_with(['#', '>', '-', '+', '=']));
+    if !inline && !block {
+        return text.to_owned();
+    }
+    let longest_run = text.split(|character| character != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest_run.max(2) + 1);
+    format!("{fence}\n{text}\n{fence}")
+}
+
+/// QQ and WeCom find mentions and the like in any text, and have no escape. A zero-width space breaks the tag.
+pub fn without_tags(text: &str) -> String {
+    ["@", "#", "qqbot-", "emoji:", "faceType"]
+        .iter()
+        .fold(text.to_owned(), |text, tag| text.replace(&format!("<{tag}"), &format!("<\u{200b}{tag}")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn prose_is_left_alone() {
+        assert_eq!(in_markdown("Done. 测试通过 (3 of 3)\nP1 #ab12cd"), "Done. 测试通过 (3 of 3)\nP1 #ab12cd");
+    }
+
+    #[test]
+    fn a_diff_keeps_its_signs() {
+        assert_eq!(in_markdown("- old\n+ new"), "```\n- old\n+ new\n```");
+    }
+
+    #[test]
+    fn a_fence_in_the_text_does_not_end_the_block() {
+        assert_eq!(in_markdown("````\n![](x)"), "`````\n````\n![](x)\n`````");
+    }
+
+    #[test]
+    fn only_tags_are_broken() {
+        assert_eq!(without_tags("a < b <div> <@all>"), "a < b <div> <\u{200b}@all>");
+    }
+}

@@ -1,0 +1,30 @@
+//! The plumbing that all built-in channels share.
+
+mod fields;
+mod http;
+mod link;
+mod socket;
+mod token;
+
+pub use fields::Fields;
+pub use http::{Address, CALL_DEADLINE, Http, Reply, TRANSFER_DEADLINE, secret_header};
+pub use link::{Link, OnConflict};
+use md5::{Digest, Md5};
+pub use socket::{Event, Socket};
+pub use token::Token;
+
+/// The largest inbound file.
+const DOWNLOAD_BYTES: usize = 30 << 20;
+/// The largest reply or frame that is not a file.
+const MESSAGE_BYTES: usize = 8 << 20;
+
+/// A checksum or a short id. Nothing relies on it for secrecy.
+pub fn md5(bytes: impl AsRef<[u8]>) -> [u8; 16] {
+    Md5::digest(bytes).into()
+}
+
+pub fn random<const N: usize>() -> super::Result<[u8; N]> {
+    let mut bytes = [0; N];
+    getrandom::fill(&mut bytes).map_err(|error| super::Error::retry(format!("no random numbers: {error}")))?;
+    Ok(bytes)
+}
