@@ -69,17 +69,18 @@ fn prints_secret_file(call: &Call) -> bool {
         "cp" => arguments.last().is_some_and(|target| target.starts_with("/dev/")) && arguments.iter().any(is_secret),
         "select-string" => arguments.iter().any(is_secret) || is_fed_one(),
         "get-content" if arguments.iter().all(|word| word.starts_with('-')) => is_fed_one(),
-        EXPRESSION => arguments.iter().any(|source| mentions_secret_file(source)),
+        EXPRESSION => arguments.iter().any(|source| quotes_secret_file(source)),
         _ if is_in(SEARCHERS, program) => searched_files(program, arguments).into_iter().any(is_secret),
         _ if is_in(PRINTERS, program) => arguments.iter().any(is_secret),
-        _ if programs::is_interpreter(program) || is_in("eval invoke-expression ssh", program) => {
-            let code = arguments.iter().filter(|word| !word.starts_with("--env-file") && word.contains([' ', '(']));
+        _ if is_in("bash sh zsh pwsh powershell cmd eval invoke-expression ssh", program) => {
+            arguments.iter().chain(&call.input).any(|script| mentions_secret_file(script))
+        }
+        _ if programs::is_interpreter(program) => {
             let filters = is_in("perl ruby", program) && !programs::has_flag(arguments, 'i', "in-place");
-            code.into_iter().any(|code| mentions_secret_file(code))
-                || is_fed_one()
+            arguments.iter().chain(&call.input).any(|code| quotes_secret_file(code))
                 || filters && arguments.iter().any(is_secret)
         }
-        // `sudo cat`, `docker exec app cat`, `find -exec cat`, `xargs cat` and their kind.
+        // `docker exec app cat`, `find -exec cat`, `xargs cat` and their kind.
         _ if programs::role(&call.words, false) != programs::Role::Trivial => {
             let scripted =
                 || arguments.windows(2).any(|pair| pair[0].ends_with("-c") && mentions_secret_file(&pair[1]));
@@ -162,4 +163,10 @@ fn mentions_secret_file(text: &str) -> bool {
     let mut words = text.split(|c: char| c.is_whitespace() || "'\"`()<>|;&=,:{}[]*".contains(c));
     // These are code, though they look like the name of an environment file.
     words.any(|word| !word.starts_with("process.env") && !word.starts_with("import.meta.env") && is_secret_file(word))
+}
+
+/// In a program's code, `item.key` is a property, and only `"item.key"` a file.
+fn quotes_secret_file(code: &str) -> bool {
+    code.split(['\'', '"', '`']).skip(1).step_by(2).any(mentions_secret_file)
+        || code.split(['\'', '"']).skip(1).any(|text| !text.contains([' ', '(', '\n']) && mentions_secret_file(text))
 }

@@ -10,6 +10,8 @@ mod powershell;
 mod programs;
 mod state;
 mod syntax;
+#[cfg(test)]
+mod tests;
 mod trace;
 mod tracer;
 

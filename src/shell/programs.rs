@@ -34,13 +34,13 @@ pub fn is_in(list: &str, name: &str) -> bool {
     list.split(' ').any(|entry| entry == name)
 }
 
-const INFALLIBLE: &str = ": true echo printf sleep pwd date clear case write-output write-host write-warning \
+const INFALLIBLE: &str = ": true echo printf sleep pwd date clear write-output write-host write-warning \
     write-verbose start-sleep get-location get-date out-null out-string out-host format-table format-list";
 const FILTERS: &str = "tail head cat tee wc sort uniq cut tr nl tac column less more select-object select-string \
     tee-object out-file measure-object sort-object where-object foreach-object";
 const QUESTIONS: &str = "grep egrep fgrep rg ag diff cmp test [ which type pgrep findstr false let test-path";
 const READERS: &str = "ls dir cat head tail wc cut tr nl tac column less more stat file du df basename dirname \
-    realpath readlink whoami id uname hostname printenv env ps od hexdump strings seq jq comm paste rev md5sum \
+    realpath readlink whoami id uname hostname printenv ps od hexdump strings seq jq comm paste rev md5sum \
     sha1sum sha256sum shasum lsof nproc free uptime read wait jobs get-content get-childitem get-item get-command \
     get-process get-filehash resolve-path join-path split-path select-object select-string measure-object \
     sort-object where-object foreach-object convertfrom-json convertto-json write-error";
@@ -130,6 +130,7 @@ pub fn writes(words: &[String]) -> Option<Writes> {
         "find" => has("-delete -exec -execdir -ok -okdir -fprint -fprint0 -fprintf -fls").then_some(Writes::Anything),
         "rg" if arguments.iter().any(|argument| argument.starts_with("--pre")) => Some(Writes::Anything),
         "tee" | "tee-object" | "out-file" => None,
+        "env" if arguments.is_empty() => None,
         "mkdir" | "rmdir" | "chmod" | "chown" | "kill" | "pkill" | "stop-process" => Some(Writes::NoContent),
         "rm" | "touch" | "ln" | "mktemp" | "remove-item" | "new-item" => Some(Writes::Files),
         "cp" | "mv" | "patch" | "rsync" | "copy-item" | "move-item" | "rename-item" | "set-content" | "add-content" => {
@@ -200,6 +201,7 @@ pub fn wrapper_length(words: &[&str]) -> Option<usize> {
     let (flags, options, operands) = match name(program) {
         "timeout" | "gtimeout" => ("--foreground --preserve-status -v --verbose", "-k -s --kill-after --signal", 1),
         "time" => ("-p -v -l", "-f", 0),
+        "sudo" => ("-E -n -H", "-u", 0),
         "nice" => ("", "-n --adjustment", 0),
         "stdbuf" => ("-oL -eL -o0 -e0 -i0", "-o -e -i", 0),
         "nohup" | "command" | "builtin" => ("--", "", 0),
@@ -225,6 +227,12 @@ pub fn is_set_up_script(path: &str) -> bool {
         || name.starts_with(".env")
         || path.ends_with(".cargo/env")
         || path.starts_with("/etc/")
+}
+
+/// Whether a variable of the environment makes a shell or any program run other code first, or instead.
+pub fn is_hook(variable: &str) -> bool {
+    is_in("BASH_ENV SHELLOPTS LD_PRELOAD NPM_CONFIG_SCRIPT_SHELL", &variable.to_uppercase())
+        || variable.starts_with("BASH_FUNC_")
 }
 
 /// Whether an entry of `PATH` is a place where an agent could have put a program of its own.

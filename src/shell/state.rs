@@ -18,6 +18,8 @@ pub struct Shell {
     pub(super) folder_stack: Vec<String>,
     pub(super) variables: BTreeMap<String, Value>,
     pub(super) exported: BTreeSet<String>,
+    /// Variables that the running function gives back when it returns.
+    pub(super) locals: BTreeSet<String>,
     pub(super) functions: BTreeMap<String, Rc<Node>>,
     pub(super) aliases: BTreeSet<String>,
     /// What was done that may have changed the meaning of any command.
@@ -68,6 +70,15 @@ impl Shell {
         self.shadows.extend(other.shadows.iter().cloned());
         self.errexit &= other.errexit;
         self.pipefail &= other.pipefail;
+    }
+
+    /// Gives up the value of each variable that `text` names, since it may assign them.
+    pub(super) fn forget_named_in(&mut self, text: &str) {
+        for name in text.split(|c: char| !c.is_alphanumeric() && c != '_') {
+            if self.variables.contains_key(name) {
+                self.forget(name);
+            }
+        }
     }
 
     pub(super) fn forget(&mut self, name: &str) {
@@ -173,8 +184,8 @@ pub(super) struct State {
     pub flow: Flow,
     /// PowerShell's `$LASTEXITCODE`.
     pub last_program: Option<Status>,
-    /// Bash's `PIPESTATUS`; empty when it is just the status.
-    pub stages: Vec<Status>,
+    /// Bash's `PIPESTATUS`: empty when it is just the status, none when it is not followed.
+    pub stages: Option<Vec<Status>>,
     /// Statuses put aside while something else runs, innermost last.
     pub held: Vec<Status>,
     pub shell: Rc<Shell>,
@@ -190,7 +201,7 @@ impl State {
             status: Status::SUCCESS,
             flow: Flow::Onward,
             last_program: None,
-            stages: Vec::new(),
+            stages: None,
             held: Vec::new(),
             shell: Rc::new(shell),
             parents: Vec::new(),
@@ -200,8 +211,13 @@ impl State {
 
     pub fn with(mut self, status: Status) -> Self {
         self.status = status;
-        self.stages.clear();
+        self.stages = Some(Vec::new());
         self
+    }
+
+    /// For a status that no command returned, such as that of an `if` whose condition failed.
+    pub fn settled(self, status: Status) -> Self {
+        Self { status, stages: None, ..self }
     }
 
     pub fn leaving(mut self, flow: Flow) -> Self {

@@ -5,6 +5,8 @@ use std::rc::Rc;
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Node {
     Simple(Simple),
+    /// Sets the status to zero, without being a command.
+    Success,
     /// An empty one leaves the status as it is.
     Sequence(Vec<Node>),
     Chain(Box<Node>, Vec<(Link, Node)>),
@@ -110,8 +112,27 @@ impl Node {
         Self::Simple(Simple { words, ..Simple::default() })
     }
 
-    pub fn success() -> Self {
-        Self::command(":", [])
+    /// Whether it has a command of which `holds` is true, going by the word that names it.
+    pub fn has_command(&self, holds: &impl Fn(&str) -> bool) -> bool {
+        let any = |nodes: &[&Self]| nodes.iter().any(|node| node.has_command(holds));
+        match self {
+            Self::Simple(simple) => simple.words.first().is_some_and(|name| match &name.0[..] {
+                [Part::Text(name)] => holds(name),
+                _ => true,
+            }),
+            Self::Success | Self::Function(..) => false,
+            Self::Sequence(nodes) | Self::Pipeline(nodes) | Self::OneOf(nodes) => nodes.iter().any(|node| any(&[node])),
+            Self::Chain(first, rest) => any(&[first]) || rest.iter().any(|(_, node)| any(&[node])),
+            Self::Not(body)
+            | Self::Background(body)
+            | Self::Subshell(body)
+            | Self::Redirected(body, _)
+            | Self::For { body, .. } => any(&[body]),
+            Self::If { condition, then, otherwise } => any(&[condition, then, otherwise]),
+            Self::IfZero { then, otherwise, .. } => any(&[then, otherwise]),
+            Self::While { condition, body } => any(&[condition, body]),
+            Self::Try { body, finally, .. } => any(&[body, finally]),
+        }
     }
 
     pub fn assignment(name: impl Into<String>, value: Word) -> Self {

@@ -12,7 +12,7 @@ pub struct Trace {
     pub calls: Vec<Call>,
     /// What may be written, and at which step of the line.
     pub writes: Vec<(usize, Writes)>,
-    /// It names commands that no path reaches, as in `true || npm test`.
+    /// It names a program that no path reaches, as in `true || npm test`.
     pub skips_commands: bool,
     /// Files that are redirected into a command.
     pub(super) reads: Vec<String>,
@@ -89,9 +89,8 @@ impl Trace {
         proof
     }
 
-    /// The shell that the next command finds, after this line ended in `code`.
+    /// The shell that the next command finds, after this line ended in `code`. None if no path ends so.
     pub fn shell_after(&self, code: Option<i64>) -> Option<Shell> {
-        let code = code.filter(|code| self.ends_in(Some(*code)).next().is_some());
         let mut ends = self.ends_in(code);
         let mut shell = Shell::clone(&ends.next()?.shell);
         ends.for_each(|end| shell.meet(&end.shell));

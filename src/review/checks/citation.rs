@@ -66,6 +66,11 @@ impl Analysis<'_> {
         let proof = trace.proof(code).or_else(|| trace.proof((code != 0).into()));
         let fallback = if code == 0 { Fate::PASSED } else { Fate::FAILED_THE_LINE };
         let expected = |index: usize| proof.as_ref().map_or(fallback, |proof| proof.fates[index]);
+        // `true || npm test` names what it would never run.
+        let passes_over = |(index, call): (usize, &Call)| call.is_test() && expected(index) == Fate::SKIPPED;
+        if trace.skips_commands || code == 0 && trace.calls.iter().enumerate().any(passes_over) {
+            return Some(Vec::new());
+        }
         let has_weight = trace.calls.iter().any(|call| call.role > Role::Chore);
         let cite = |(index, call): (usize, Call)| Cited {
             expected: expected(index),

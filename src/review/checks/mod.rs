@@ -3,6 +3,8 @@
 mod analysis;
 mod citation;
 mod staleness;
+#[cfg(test)]
+pub(super) mod tests;
 mod verdict;
 
 use std::collections::HashMap;

@@ -124,7 +124,7 @@ impl Analysis<'_> {
         let blinds = |spot: &Timed<BlindSpot>| match spot.during {
             Some(id) if id == start.id => !around.later.is_empty(),
             Some(id) => self.ended_after(id, start.moment) && self.may_write(id),
-            None => spot.moment > start.moment || spot.turn == start.id.turn,
+            None => spot.moment > start.moment,
         };
         if self.history.blind_spots.iter().rev().any(blinds) {
             since.doubt.get_or_insert(Reason::Unobserved);

@@ -3,6 +3,8 @@
 mod commands;
 mod files;
 mod gaps;
+#[cfg(test)]
+mod tests;
 
 use schemars::JsonSchema;
 use serde::Serialize;

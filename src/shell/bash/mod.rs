@@ -58,7 +58,7 @@ impl Lowering<'_> {
 
     fn pipeline(self, pipeline: &ast::Pipeline) -> Result<Node> {
         let mut stages: Vec<_> = pipeline.seq.iter().map(|command| self.command(command)).collect::<Result<_>>()?;
-        let node = if stages.len() > 1 { Node::Pipeline(stages) } else { stages.pop().unwrap_or_else(Node::success) };
+        let node = if stages.len() > 1 { Node::Pipeline(stages) } else { stages.pop().unwrap_or(Node::Success) };
         Ok(if pipeline.bang { Node::Not(node.into()) } else { node })
     }
 
@@ -105,7 +105,7 @@ impl Lowering<'_> {
     fn conditional(self, clause: &ast::IfClauseCommand) -> Result<Node> {
         let others = clause.elses.iter().flatten().map(|branch| (branch.condition.as_ref(), &branch.body));
         let branches = std::iter::once((Some(&clause.condition), &clause.then)).chain(others);
-        let (mut node, mut inner) = (Node::success(), self);
+        let (mut node, mut inner) = (Node::Success, self);
         for (condition, body) in branches.rev() {
             inner = inner.deeper()?;
             let then = inner.list(body)?;
@@ -120,15 +120,15 @@ impl Lowering<'_> {
     }
 
     fn case(self, clause: &ast::CaseClauseCommand) -> Result<Node> {
-        let mut arms = vec![Node::success()];
+        let mut arms = vec![Node::Success];
         for item in &clause.cases {
             if !matches!(item.post_action, ast::CaseItemPostAction::ExitCase) {
                 return Err(Unreadable);
             }
             arms.extend(item.cmd.as_ref().map(|list| self.list(list)).transpose()?);
         }
-        let subject = Simple { words: vec![Word::text("case"), self.word(&clause.value.value)?], ..Simple::default() };
-        Ok(Node::Sequence(vec![Node::Simple(subject), Node::OneOf(arms)]))
+        let subject = self.commands_in(&clause.value.value)?.unwrap_or(Node::NOTHING);
+        Ok(Node::Sequence(vec![subject, Node::OneOf(arms)]))
     }
 
     fn test(self, test: &ast::ExtendedTestExpr) -> Result<Node> {

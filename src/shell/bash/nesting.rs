@@ -5,7 +5,7 @@ use brush_parser::Token;
 use crate::shell::{Result, Unreadable};
 
 /// Of `$(`, `${` and `$[` in one line, each of which may take the tokenizer a level deeper.
-const MAX_EXPANSIONS: usize = 2000;
+const MAX_EXPANSIONS: usize = 5000;
 const MAX_TOKENS: usize = 10_000;
 const MAX_BLOCK_DEPTH: usize = 10;
 const MAX_BRACKET_DEPTH: usize = 6;
@@ -23,6 +23,11 @@ pub fn check_tokens(tokens: &[Token]) -> Result<()> {
     let (mut closers, mut at_start) = (Vec::new(), true);
     for token in tokens {
         let text = token.to_str();
+        // Any word that starts like `a[` is tried as an assignment to an element.
+        if let Some(index) = text.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_').strip_prefix('[')
+        {
+            check_word(&format!("$[{index}"))?;
+        }
         match text {
             "(" => closers.push(")"),
             "{" => closers.push("}"),

@@ -47,7 +47,7 @@ impl Lowering<'_> {
         self.parts(source, &pieces, split).map(Word)
     }
 
-    fn commands_in(self, source: &str) -> Result<Option<Node>> {
+    pub(super) fn commands_in(self, source: &str) -> Result<Option<Node>> {
         let runs = source.contains("$(") || source.contains('`');
         runs.then(|| Ok(Node::command(":", [self.deeper()?.document(source)?]))).transpose()
     }
@@ -92,6 +92,7 @@ fn variable(expression: &ParameterExpr) -> Option<String> {
         Parameter::Special(SpecialParameter::LastExitStatus) => Some(STATUS.to_owned()),
         Parameter::Named(name) if name == PIPE_STATUS => Some(format!("{PIPE_STATUS}0")),
         Parameter::Named(name) => Some(name.clone()),
+        Parameter::Positional(number) => Some(number.to_string()),
         Parameter::NamedWithIndex { name, index } if name == PIPE_STATUS => Some(format!("{PIPE_STATUS}{index}")),
         _ => None,
     }

@@ -12,7 +12,7 @@ use super::{
 };
 
 /// Tree-sitter reports progress once in a hundred steps.
-const MAX_PROGRESS_REPORTS: usize = 3000;
+const MAX_PROGRESS_REPORTS: usize = 1000;
 
 pub fn parse(line: &str) -> Result<Node> {
     let source = format!("{line}\n");
@@ -23,7 +23,9 @@ pub fn parse(line: &str) -> Result<Node> {
         reports += 1;
         if reports > MAX_PROGRESS_REPORTS { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     };
-    let mut read = |offset: usize, _| source.as_bytes().get(offset..).unwrap_or_default();
+    // The grammar takes `./a` for the operator `.`, but knows `.\a`. Texts are still read from the source.
+    let mended = source.replace("./", ".\\");
+    let mut read = |offset: usize, _| mended.as_bytes().get(offset..).unwrap_or_default();
     let tree = parser.parse_with_options(&mut read, None, Some(ParseOptions::new().progress_callback(&mut progress)));
     let tree = tree.filter(|tree| !tree.root_node().has_error()).ok_or(Unreadable)?;
     Lowering { source: &source, depth: 0 }.statement(tree.root_node())
@@ -213,7 +215,7 @@ impl<'a> Lowering<'a> {
         let name = syntax.child_by_field_name("command_name").ok_or(Unreadable)?;
         if innermost(name).kind() == "script_block_expression" {
             // Like a function, a block succeeds whatever its last command did.
-            return Ok(Node::Sequence(vec![self.statement(innermost(name))?, Node::success()]));
+            return Ok(Node::Sequence(vec![self.statement(innermost(name))?, Node::Success]));
         }
         let mut simple = Simple::default();
         if child(syntax, "command_invokation_operator").is_some_and(|operator| self.text(operator) == ".") {

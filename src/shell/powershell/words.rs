@@ -5,7 +5,7 @@ use tree_sitter::Node as Syntax;
 use super::{Lowering, children, innermost};
 use crate::shell::{
     Result,
-    syntax::{Node, Part, Word},
+    syntax::{EXPRESSION, Node, Part, Word},
 };
 
 const ALIASES: [(&str, &str); 19] = [
@@ -123,7 +123,10 @@ impl Lowering<'_> {
                 "assignment_expression" => self.deeper()?.assignment(syntax)?,
                 "script_block_expression" => Node::repeated(self.statement(syntax)?),
                 kind if kind.ends_with("_statement") => self.statement(syntax)?,
-                _ => {
+                kind => {
+                    if kind == "invokation_expression" {
+                        commands.push(Node::command(EXPRESSION, [Word::text(self.text(syntax))]));
+                    }
                     pending.extend(parts.into_iter().rev());
                     continue;
                 }

@@ -69,7 +69,9 @@ impl Tracer<'_> {
                     return Err(Unreadable);
                 }
             }
-            "export" | "declare" | "typeset" | "local" | "readonly" => declare(state.shell_mut(), name, arguments),
+            "export" | "declare" | "typeset" | "local" => declare(state.shell_mut(), name, arguments)?,
+            "readonly" => return Err(Unreadable),
+            "shift" if state.shell.variables.contains_key("1") => return Err(Unreadable),
             "unset" => {
                 for name in operands() {
                     state.shell_mut().functions.remove(&name.text);
@@ -84,12 +86,8 @@ impl Tracer<'_> {
             "trap" => self.trap(state.shell_mut(), arguments)?,
             "read" | "mapfile" | "readarray" | "let" | "getopts" | "printf" | "set-variable" => {
                 let assigns = name != "printf" || arguments.first().is_some_and(|first| first.text == "-v");
-                let names =
-                    arguments.iter().flat_map(|word| word.text.split(|c: char| !c.is_alphanumeric() && c != '_'));
-                for name in
-                    names.filter(|name| assigns && state.shell.variables.contains_key(*name)).collect::<Vec<_>>()
-                {
-                    state.shell_mut().forget(name);
+                for word in arguments.iter().filter(|_| assigns) {
+                    state.shell_mut().forget_named_in(&word.text);
                 }
                 return self.program(words, prefix, state).map(Some);
             }
@@ -149,7 +147,7 @@ impl Tracer<'_> {
                 _ if handler.text.contains("ex") || shell.functions.keys().any(|name| handler.text.contains(name)) => {
                     return Err(Unreadable);
                 }
-                _ => {}
+                _ => self.note_write(self.step, Writes::Anything),
             }
         }
         Ok(())
@@ -188,15 +186,25 @@ fn set_options(shell: &mut Shell, arguments: &[Value]) -> Result<()> {
     Ok(())
 }
 
-fn declare(shell: &mut Shell, command: &str, arguments: &[Value]) {
+fn declare(shell: &mut Shell, command: &str, arguments: &[Value]) -> Result<()> {
+    // References and read-only variables change what a later assignment does.
+    if arguments.iter().any(|word| word.text.starts_with('-') && word.text.contains(['n', 'r', 'g'])) {
+        return Err(Unreadable);
+    }
     let exports = command == "export" || arguments.iter().any(|word| word.text == "-x");
     for word in arguments.iter().filter(|word| !word.text.starts_with('-')) {
         let name = word.text.split('=').next().unwrap_or_default();
         if let Some((_, text)) = word.text.split_once('=') {
             assign(shell, name, Value { text: text.to_owned(), ..word.clone() });
+        } else if command == "local" {
+            shell.forget(name);
         }
         if exports {
             shell.exported.insert(name.to_owned());
         }
+        if command != "export" {
+            shell.locals.insert(name.to_owned());
+        }
     }
+    Ok(())
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::{Input, States, Tracer, commands::Prefix};
 use crate::shell::{
-    Call, Fate, Result, Role, folder, programs,
+    Call, Fate, Result, Role, Writes, folder, programs,
     state::{Flow, State, Status, Value},
 };
 
@@ -73,6 +73,8 @@ impl Tracer<'_> {
             .collect();
         let mut shadows = shell.shadows.clone();
         shadows.extend(environment.get("PATH").and_then(|path| self.open_entry(path)));
+        let hooks = environment.iter().filter(|(name, _)| programs::is_hook(name));
+        shadows.extend(hooks.map(|(name, value)| format!("{name}={value}")));
         let input = self.context.input.as_ref().map(|(Input::Text(text) | Input::From(text))| text.trim().to_owned());
         let texts = words.iter().chain(environment.values()).chain(&shadows).chain(&input).chain([&shell.folder]);
         self.spend(texts.map(|text| 1 + text.len() / 64).sum::<usize>() + self.trace.calls.len() / 16)?;
@@ -117,7 +119,8 @@ impl Tracer<'_> {
         let words = self.trace.calls[index].words.clone();
         let arguments = || values[1..].iter().filter(|value| !value.text.starts_with('-'));
         self.trace.detaches |= programs::detaches(&words);
-        if let Some(writes) = programs::writes(&words) {
+        let is_shadowed = !self.trace.calls[index].shadows.is_empty();
+        if let Some(writes) = programs::writes(&words).or(is_shadowed.then_some(Writes::Anything)) {
             self.note_write(self.step, writes);
         }
         let mut files = self.context.outputs.clone();

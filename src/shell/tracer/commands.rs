@@ -6,9 +6,9 @@ use super::{Input, States, Tracer, expansion::substitutions};
 use crate::{
     run::record::Dialect,
     shell::{
-        Result, programs,
+        Fate, Result, Unreadable, programs,
         state::{Flow, Shell, State, Status, Value},
-        syntax::{LAST_PROGRAM_STATUS, Node, Simple},
+        syntax::{LAST_PROGRAM_STATUS, Node, Part, Simple},
     },
 };
 
@@ -16,7 +16,7 @@ use crate::{
 pub(super) type Prefix = BTreeMap<String, Value>;
 
 impl Tracer<'_> {
-    pub(super) fn simple(&mut self, simple: &Simple, state: State) -> Result<States> {
+    pub(super) fn simple(&mut self, simple: &Simple, mut state: State) -> Result<States> {
         let words = self.expand(&simple.words, &state)?;
         let mut assigned = state.clone();
         let mut prefix = Prefix::new();
@@ -30,6 +30,14 @@ impl Tracer<'_> {
         drop(assigned);
 
         let sources = || simple.assignments.iter().map(|(_, word)| word).chain(&simple.words);
+        for part in sources().flat_map(|word| &word.0) {
+            // `$((a = 0))` and `${a:=0}` assign.
+            if let Part::Computed { source, runs: None } = part
+                && (source.contains('=') || source.starts_with("$(("))
+            {
+                state.shell_mut().forget_named_in(source);
+            }
+        }
         let substitutes = substitutions(sources()).next().is_some();
         let states = self.substitute(sources(), vec![state])?;
         self.step += usize::from(substitutes);
@@ -43,9 +51,12 @@ impl Tracer<'_> {
                 }
                 for (name, value) in &prefix {
                     if name.trim_start_matches("global:") == LAST_PROGRAM_STATUS {
-                        state.last_program = Some(value.as_status().ok_or(crate::shell::Unreadable)?);
+                        state.last_program = Some(value.as_status().ok_or(Unreadable)?);
                     } else {
                         assign(state.shell_mut(), name, value.clone());
+                    }
+                    if tracer.is_powershell() && !name.starts_with("env:") {
+                        state.shell_mut().locals.insert(name.clone());
                     }
                 }
                 let status = if substitutes { state.status } else { Status::SUCCESS };
@@ -66,16 +77,33 @@ impl Tracer<'_> {
         }
     }
 
-    fn function(&mut self, body: &Node, words: &[Value], prefix: &Prefix, state: State) -> Result<States> {
+    fn function(&mut self, body: &Node, words: &[Value], prefix: &Prefix, mut state: State) -> Result<States> {
         let call = self.call_of(words, prefix, &state, true)?;
+        let caller = state.shell.clone();
+        let shell = state.shell_mut();
+        shell.variables.retain(|name, _| name.parse::<usize>().is_err());
+        shell.locals = caller.variables.keys().filter(|name| name.parse::<usize>().is_ok()).cloned().collect();
+        let arguments = words.iter().enumerate().skip(1).map(|(number, value)| (number.to_string(), value.clone()));
+        for (name, value) in arguments.chain(prefix.clone()) {
+            shell.locals.insert(name.clone());
+            shell.variables.insert(name, value);
+        }
+        shell.exported.extend(prefix.keys().cloned());
         let mut ends = Vec::new();
         for mut end in self.within(|_| {}, |tracer| tracer.run(body, vec![state]))? {
+            let shell = end.shell_mut();
+            for name in std::mem::replace(&mut shell.locals, caller.locals.clone()) {
+                match caller.variables.get(&name) {
+                    Some(value) => shell.variables.insert(name, value.clone()),
+                    None => shell.variables.remove(&name),
+                };
+            }
             if end.flow == Flow::Return {
                 end.flow = Flow::Onward;
             }
             // PowerShell's functions succeed whatever their last command did.
             let status = if self.is_powershell() && end.flow == Flow::Onward { Status::SUCCESS } else { end.status };
-            end.record(call, if status.passed() { crate::shell::Fate::PASSED } else { crate::shell::Fate::FAILED });
+            end.record(call, if status.passed() { Fate::PASSED } else { Fate::FAILED });
             ends.push(end.with(status));
         }
         Ok(ends)

@@ -88,8 +88,8 @@ impl Tracer<'_> {
         let status = match (name, stage) {
             (STATUS, _) => Some(state.status),
             (LAST_PROGRAM_STATUS, _) => state.last_program,
-            (_, Some(0)) if state.stages.is_empty() => Some(state.status),
-            (_, Some(index)) => state.stages.get(index).copied(),
+            (_, Some(0)) if state.stages.as_ref().is_some_and(Vec::is_empty) => Some(state.status),
+            (_, Some(index)) => state.stages.as_ref().and_then(|stages| stages.get(index).copied()),
             _ => None,
         };
         let home = || std::env::home_dir().map(|home| Value::known(home.to_string_lossy()));

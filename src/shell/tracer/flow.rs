@@ -2,7 +2,7 @@
 
 use super::{States, Tracer};
 use crate::shell::{
-    Result,
+    Result, Role, Unreadable, programs,
     state::{Flow, State, Status, Value},
     syntax::{Link, Node, Part, Word},
 };
@@ -15,7 +15,11 @@ impl Tracer<'_> {
         self.spend(states.len() / 8)?;
         let (states, mut passing): (States, States) = states.into_iter().partition(|state| state.flow == Flow::Onward);
         if states.is_empty() {
-            self.trace.skips_commands = true;
+            let is_program = |name: &str| {
+                let leaves = programs::is_in("exit return break continue throw cd", name);
+                !leaves && programs::role(&[name.to_owned()], false) == Role::Program
+            };
+            self.trace.skips_commands = self.trace.skips_commands || node.has_command(&is_program);
             return Ok(passing);
         }
         passing.extend(self.enter(node, states)?);
@@ -29,15 +33,14 @@ impl Tracer<'_> {
                 let states = self.each(states, |tracer, state| tracer.simple(simple, state))?;
                 Ok(self.exit_on_error(states))
             }
+            Node::Success => Ok(succeed(states)),
             Node::Sequence(nodes) => nodes.iter().try_fold(states, |states, node| self.run(node, states)),
             Node::Chain(first, rest) => self.chain(first, rest, states),
             Node::Pipeline(stages) => self.pipeline(stages, states).map(|states| self.exit_on_error(states)),
             Node::Not(inner) => {
                 let mut states = self.tested(inner, states)?;
                 for state in states.iter_mut().filter(|state| state.flow == Flow::Onward) {
-                    if state.stages.is_empty() && self.keeps_stages {
-                        state.stages.push(state.status);
-                    }
+                    state.stages.take_if(|stages| stages.is_empty());
                     state.status = Status::Code(state.status.passed().into());
                 }
                 Ok(states)
@@ -75,7 +78,7 @@ impl Tracer<'_> {
                 if name == "command_not_found_handle" {
                     state.shell_mut().shadows.insert(name.clone());
                 }
-                Ok(vec![state.with(Status::SUCCESS)])
+                Ok(succeed(vec![state]))
             }),
             Node::Try { body, catch, finally } => self.attempt(body, catch.as_deref(), finally, states),
         }
@@ -125,7 +128,7 @@ impl Tracer<'_> {
         for state in &mut states {
             state.shell = state.parents.pop().unwrap_or_default();
             state.flow = Flow::Onward;
-            state.stages.clear();
+            state.stages = Some(Vec::new());
         }
         self.merge(states)
     }
@@ -154,7 +157,7 @@ impl Tracer<'_> {
         for (index, stage) in stages.iter().enumerate() {
             let input = self.printed.take();
             for state in &mut states {
-                state.status = state.held[base];
+                (state.status, state.stages) = (state.held[base], None);
             }
             states = self.merge(states)?;
             states = self.within(
@@ -182,7 +185,7 @@ impl Tracer<'_> {
             if !held[1].passed() && state.flow != Flow::Exit {
                 state.status = held[1];
             }
-            state.stages = held[2..].to_vec();
+            state.stages = self.keeps_stages.then(|| held[2..].to_vec());
         }
         if powershell && stages.iter().any(stops_early) {
             let unsure = |state: State| {
@@ -197,7 +200,7 @@ impl Tracer<'_> {
         let values = self.expand(words, &state)?;
         let exact = values.iter().all(|value| value.known && !value.text.contains(['*', '?', '[', '{']));
         // A pattern that matches nothing stays as it is, so only a computed list can be empty.
-        let mut may_end = !values.iter().any(|value| value.known);
+        let may_be_empty = !values.iter().any(|value| value.known);
         let rounds = if exact {
             values
         } else {
@@ -206,17 +209,17 @@ impl Tracer<'_> {
         };
         let mut ended = Vec::new();
         let mut states = vec![state];
-        if rounds.is_empty() || may_end {
+        if may_be_empty {
             ended = if self.is_powershell() { states.clone() } else { succeed(states.clone()) };
         }
-        may_end = !exact;
+
         let count = rounds.len();
         for (round, value) in rounds.into_iter().enumerate() {
             for state in &mut states {
                 state.shell_mut().variables.insert(variable.to_owned(), value.clone());
             }
             states = self.round(if exact { 0 } else { round }, body, states, &mut ended)?;
-            if may_end || round + 1 == count {
+            if !exact || round + 1 == count {
                 ended.extend(states.iter().cloned());
             }
         }
@@ -235,8 +238,8 @@ impl Tracer<'_> {
                 let of_body = state.held.pop().unwrap_or(Status::SUCCESS);
                 match state.flow {
                     Flow::Onward if state.status.passed() => states.push(state),
-                    Flow::Onward => ended.push(state.with(of_body)),
-                    Flow::Break | Flow::Continue => return Err(crate::shell::Unreadable),
+                    Flow::Onward => ended.push(state.settled(of_body)),
+                    Flow::Break | Flow::Continue => return Err(Unreadable),
                     _ => ended.push(state),
                 }
             }
@@ -275,7 +278,7 @@ impl Tracer<'_> {
 }
 
 fn succeed(states: States) -> States {
-    states.into_iter().map(|state| state.with(Status::SUCCESS)).collect()
+    states.into_iter().map(|state| state.settled(Status::SUCCESS)).collect()
 }
 
 /// `Select-Object -First` ends the program that feeds it, whose code is then lost.

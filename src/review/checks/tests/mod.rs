@@ -1,0 +1,3 @@
+mod histories;
+mod lines;
+pub mod story;

@@ -1,0 +1,4 @@
+mod effects;
+mod limits;
+#[cfg(unix)]
+mod real_shells;
