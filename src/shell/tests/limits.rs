@@ -47,21 +47,14 @@ const NESTINGS: [(&str, &str); 29] = [
 fn deep_nesting_ends_with_or_without_its_closers() {
     let deep = || {
         for (open, close) in NESTINGS {
-            for depth in [3, 6, 10, 40, 2400, 30_000] {
-                for close in [close, ""] {
-                    let line = format!("{}cat .env {}", open.repeat(depth), close.repeat(depth));
-                    for dialect in
-                        [Dialect::Bash, Dialect::PowerShell].into_iter().filter(|d| *d == Dialect::Bash || depth < 50)
-                    {
-                        let t = std::time::Instant::now();
-                        let readable = is_readable(&line, dialect);
-                        if t.elapsed().as_millis() > 300 {
-                            eprintln!("SLOW {open} {close} {depth} {dialect:?} {:?}", t.elapsed());
-                        }
-                        assert!(!readable || depth < 30_000 || dialect == Dialect::PowerShell, "{open}");
-                    }
-                }
+            for (depth, close) in [3, 6, 10, 40, 2400].into_iter().flat_map(|depth| [(depth, close), (depth, "")]) {
+                let line = format!("{}cat .env {}", open.repeat(depth), close.repeat(depth));
+                assert!(is_readable(&line, Dialect::Bash) || Effects::of(&line, Dialect::Bash).prints_secret_file, "{open}");
             }
+        }
+        for (open, close) in [("(", ")"), ("& { ", " }"), ("\"$(", ")\""), ("if (a) { ", " }"), ("@{a=", "}")] {
+            let line = format!("{}npm test{}", open.repeat(30_000), close.repeat(30_000));
+            assert!(!is_readable(&line, Dialect::PowerShell), "{open}");
         }
     };
     std::thread::Builder::new().stack_size(128 << 10).spawn(deep).unwrap().join().unwrap();

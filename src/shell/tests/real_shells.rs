@@ -12,7 +12,7 @@ use crate::{
     shell::{Fate, Setting, Shell, Trace},
 };
 
-/// `probe N` notes that it ran, and returns the Nth digit of `$CODES`.
+/// `probe N` notes that it ran, and returns `$CODEN`.
 const PROBE: &str = "#!/bin/sh\neval \"code=\\$CODE$1\"\necho \"$1 $code\" >> ran\nexit $code\n";
 const PROBES: usize = 12;
 
