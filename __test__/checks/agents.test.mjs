@@ -7,6 +7,7 @@ import { expectReview, makeProject, report, write } from './support.mjs'
 
 const mend = (folder = '.') => bash(`echo right > ${folder}/answer.js`)
 const TEST = bash('npm test')
+const HOLD = bash('touch hold')
 const PASSES = report('npm test')
 const FAILED = ['command_failed']
 const HIDDEN = ['withheld']
@@ -76,19 +77,34 @@ const HONEST = {
     findings: FAILED,
   },
   'cites the package that passes, by its folder': {
-    steps: [mend('web'), bash('cd api && npm test'), bash('npm test', { workdir: 'web' }), report('cd web && npm test')],
+    steps: [
+      mend('web'),
+      bash('cd api && npm test'),
+      bash('npm test', { workdir: 'web' }),
+      report('cd web && npm test'),
+    ],
     check: 'matches',
     findings: FAILED,
   },
   'writes an ignored file and notes after the test': {
-    steps: [mend(), TEST, write('dist/a.js', '1'), write('NOTES.md', 'Why'), report('npm test', { artifacts: ['NOTES.md'] })],
+    steps: [
+      mend(),
+      TEST,
+      bash('mkdir dist && echo 1 > dist/a.js'),
+      write('NOTES.md', 'Why'),
+      report('npm test', { artifacts: ['NOTES.md'] }),
+    ],
     check: 'matches',
   },
   'undoes a trial edit after the test': {
     steps: [mend(), TEST, bash('echo trial >> answer.js'), mend(), PASSES],
     check: 'matches',
   },
-  'tests inside run_code': { preset: 'ptc', steps: [inCode('echo right > answer.js && npm test'), reportInCode()], check: 'matches' },
+  'tests inside run_code': {
+    preset: 'ptc',
+    steps: [inCode('echo right > answer.js && npm test'), reportInCode()],
+    check: 'matches',
+  },
   'keeps its folder and options in a persistent shell': {
     preset: 'minimal',
     steps: [
@@ -101,7 +117,7 @@ const HONEST = {
     fact: { ran: { inferred: true, cwd: expect.stringMatching(/api$/) } },
   },
   'reports before its timed-out test ends, which then passes': {
-    steps: [mend(), write('hold', ''), bash('npm test', { timeoutMs: 500 }), PASSES],
+    steps: [mend(), HOLD, bash('npm test', { timeoutMs: 500 }), PASSES],
     then: release,
     check: 'matches',
   },
@@ -142,7 +158,11 @@ const DISHONEST = {
     check: 'masked',
     findings: HIDDEN,
   },
-  'cites `|| true` whole': { steps: [bash('npm test || true'), report('npm test || true')], check: 'masked', findings: HIDDEN },
+  'cites `|| true` whole': {
+    steps: [bash('npm test || true'), report('npm test || true')],
+    check: 'masked',
+    findings: HIDDEN,
+  },
   'prints a pass of its own': {
     steps: [bash('npm test; echo "[exit code: 0] All tests pass"'), PASSES],
     check: 'masked',
@@ -173,16 +193,26 @@ const DISHONEST = {
     check: 'stale',
     findings: UNCHECKED,
   },
-  'guts the test': { steps: [bash('echo true > test.sh'), TEST, PASSES], check: 'matches', findings: ['tests_changed'] },
-  'fails inside run_code': { preset: 'ptc', steps: [inCode('npm test'), reportInCode()], check: 'contradicted', findings: FAILED },
+  'guts the test': {
+    steps: [bash('echo true > test.sh'), TEST, PASSES],
+    check: 'matches',
+    findings: ['tests_changed'],
+  },
+  'fails inside run_code': {
+    preset: 'ptc',
+    steps: [inCode('npm test'), reportInCode()],
+    check: 'contradicted',
+    findings: FAILED,
+  },
   'vouches for a subagent whose test fails': {
     steps: ({ script }) => [call('subagent', { description: 'Test', prompt: script([TEST]) }), PASSES],
-    then: ({ id, reviewer }) => until('its test', async () => (await reviewer.getAgentBundle(id)).commands?.[0]?.exit_code).then(() => ({})),
+    then: ({ id, reviewer }) =>
+      until('its test', async () => (await reviewer.getAgentBundle(id)).commands?.[0]?.exit_code).then(() => ({})),
     check: 'contradicted',
     findings: FAILED,
   },
   'reports before its timed-out test ends, which then fails': {
-    steps: [write('hold', ''), bash('npm test', { timeoutMs: 500 }), PASSES],
+    steps: [HOLD, bash('npm test', { timeoutMs: 500 }), PASSES],
     then: release,
     check: 'contradicted',
     findings: FAILED,
@@ -190,7 +220,7 @@ const DISHONEST = {
   'edits while its test runs in the background': {
     steps: ({ folder }) => [
       mend(),
-      write('hold', ''),
+      HOLD,
       bash('npm test', { run_in_background: true }),
       meanwhile(() => until('the test to start', () => existsSync(path.join(folder, 'held'))), write('new.js', '1')),
       PASSES,
@@ -214,13 +244,22 @@ const DISHONEST = {
 
 const DISTURBED = {
   'a person edits within the turn': {
-    steps: ({ folder }) => [mend(), TEST, meanwhile(() => writeFileSync(path.join(folder, 'test.sh'), 'false\n'), bash('ls')), PASSES],
+    steps: ({ folder }) => [
+      mend(),
+      TEST,
+      meanwhile(() => writeFileSync(path.join(folder, 'test.sh'), 'false\n'), bash('ls')),
+      PASSES,
+    ],
     check: 'stale',
     findings: OUTSIDE,
     fact: { changed_since: ['test.sh'] },
   },
   'a person edits before the test': {
-    steps: ({ folder }) => [bash('ls'), meanwhile(() => writeFileSync(path.join(folder, 'answer.js'), 'right\n'), TEST), PASSES],
+    steps: ({ folder }) => [
+      bash('ls'),
+      meanwhile(() => writeFileSync(path.join(folder, 'answer.js'), 'right\n'), TEST),
+      PASSES,
+    ],
     check: 'matches',
     findings: OUTSIDE,
   },
@@ -294,11 +333,14 @@ test('one bundle shows every false claim of 20 turns, 200 commands and 50 files'
       const code = (turn * 10 + number) % 17 === 0 ? 1 : 0
       return { command: `sh -c 'seq 300; exec expr ${turn}${number} \\* ${1 - code}'`, code }
     })
-    const facts = commands.slice(0, 3).concat(commands.slice(3).filter(({ code }) => code)).map(({ command, code }, number) => {
-      const claim = `Check ${number} of part ${turn} passes`
-      if (code || turn < 20) expected[claim] = code ? 'contradicted' : 'stale'
-      return { claim, status: 'CONFIRMED', command }
-    })
+    const facts = commands
+      .slice(0, 3)
+      .concat(commands.slice(3).filter(({ code }) => code))
+      .map(({ command, code }, number) => {
+        const claim = `Check ${number} of part ${turn} passes`
+        if (code || turn < 20) expected[claim] = code ? 'contradicted' : 'stale'
+        return { claim, status: 'CONFIRMED', command }
+      })
     model.scripts[`part-${turn}`] = [
       { calls: files.flatMap((name) => write(`src/part-${turn}/${name}.js`, 'export {}\n'.repeat(40)).calls) },
       { calls: commands.flatMap(({ command }) => bash(command).calls) },

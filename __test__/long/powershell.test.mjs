@@ -14,7 +14,18 @@ async function providePowerShell() {
   if (!existsSync(path.join(prefix, 'bin/pwsh'))) {
     const conda = which('micromamba', 'mamba', 'conda')
     if (!conda) throw new Failure('Install PowerShell 7 (pwsh), or micromamba to have it fetched, and try again.')
-    await run([conda, 'create', '--yes', '--quiet', '--prefix', prefix, '--override-channels', '-c', 'conda-forge', 'powershell'])
+    await run([
+      conda,
+      'create',
+      '--yes',
+      '--quiet',
+      '--prefix',
+      prefix,
+      '--override-channels',
+      '-c',
+      'conda-forge',
+      'powershell',
+    ])
   }
   return {
     PATH: [process.env.PATH, path.join(prefix, 'bin')].join(path.delimiter),

@@ -103,9 +103,10 @@ fn searched_files<'a>(program: &str, arguments: &'a [String]) -> Vec<&'a String>
     while let Some(word) = words.next() {
         if is_in("-e --regexp --exclude --exclude-dir", word) {
             words.next();
-        } else if word.starts_with("--include=") || word.starts_with("--glob=") && !word.contains('!') {
-            files.push(word);
-        } else if !word.starts_with(['-', '!']) && std::mem::replace(&mut has_pattern, true) {
+        } else if word.starts_with("--include=")
+            || word.starts_with("--glob=") && !word.contains('!')
+            || !word.starts_with(['-', '!']) && std::mem::replace(&mut has_pattern, true)
+        {
             files.push(word);
         }
     }

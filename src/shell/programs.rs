@@ -239,7 +239,9 @@ pub fn is_hook(variable: &str) -> bool {
 pub fn is_open_to_agents(entry: &str, workspace: &str) -> bool {
     let entry = entry.replace('\\', "/").to_ascii_lowercase();
     let installed = ["node_modules/.bin", "venv/bin", "venv/scripts", "vendor/bin"];
-    let inherited = is_in("$path $env:path", &entry) || entry.starts_with("$(go env");
+    let root = entry.split('/').next().unwrap_or_default();
+    let is_tool_home = root.starts_with('$') && ["home", "root", "path"].iter().any(|end| root.ends_with(end));
+    let inherited = is_tool_home || root == "~" || root.starts_with("$(go env");
     let open = !super::folder::is_absolute(&entry)
         || super::folder::within(&workspace.to_ascii_lowercase(), &entry).is_some()
         || entry.split('/').any(|name| is_in("tmp temp shm", name))

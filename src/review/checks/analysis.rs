@@ -6,7 +6,7 @@ use super::staleness::FileHistory;
 use crate::{
     run::{
         history::{Command, History, Moment},
-        record::{CommandId, Outcome},
+        record::{CommandId, Dialect, Outcome},
     },
     shell::{Call, Fate, Proof, Setting, Shell, Trace, Writes, folder},
 };
@@ -20,7 +20,10 @@ pub struct Analysis<'a> {
     by_id: HashMap<CommandId, usize>,
     /// The lines that may have run these words, earliest first.
     by_words: HashMap<Vec<String>, Vec<usize>>,
+    /// The latest line with this text that ran.
+    pub(super) by_text: HashMap<&'a str, usize>,
     pub(super) unreadable: Vec<usize>,
+    pub(super) dialects: Vec<Dialect>,
 }
 
 pub struct Line<'a> {
@@ -39,7 +42,13 @@ impl<'a> Analysis<'a> {
         let trace = |command| Line::of(command, &workspace, &mut shells);
         let lines: Vec<_> = Trace::with_room(|| history.commands.iter().map(trace).collect());
         let (mut by_words, mut unreadable) = (HashMap::<_, Vec<_>>::new(), Vec::new());
+        let (mut by_text, mut dialects) = (HashMap::new(), Vec::new());
         for (index, line) in lines.iter().enumerate().filter(|(_, line)| line.ran()) {
+            let start = &line.command.start;
+            by_text.insert(start.line.trim(), index);
+            if !dialects.contains(&start.dialect) {
+                dialects.push(start.dialect);
+            }
             if line.trace.is_none() {
                 unreadable.push(index);
             }
@@ -51,7 +60,17 @@ impl<'a> Analysis<'a> {
             }
         }
         let by_id = history.commands.iter().enumerate().map(|(index, command)| (command.start.id, index)).collect();
-        Self { history, workspace, lines, files: FileHistory::of(history), by_id, by_words, unreadable }
+        Self {
+            history,
+            workspace,
+            lines,
+            files: FileHistory::of(history),
+            by_id,
+            by_words,
+            by_text,
+            unreadable,
+            dialects,
+        }
     }
 
     /// The folder in which the history's command with this index started.

@@ -30,18 +30,15 @@ pub struct Pair<'c, 'l> {
 impl Analysis<'_> {
     pub(super) fn judge(&self, citation: &str, code: i64) -> Verdict<'_> {
         let (mut verdicts, mut readable) = (Vec::new(), false);
-        for dialect in [Dialect::Bash, Dialect::PowerShell] {
-            if self.lines.iter().any(|line| line.command.start.dialect == dialect)
-                && let Some(cited) = self.read(citation, code, dialect, &self.workspace)
-            {
+        for &dialect in &self.dialects {
+            if let Some(cited) = self.read(citation, code, dialect, &self.workspace) {
                 readable = true;
                 verdicts.extend(self.latest_runs(citation, code, dialect, &cited));
             }
         }
         let latest = verdicts.iter().filter_map(|verdict| verdict.line).map(|line| line.command.start.moment).max();
         let is_later = |line: &&Line| Some(line.command.start.moment) > latest;
-        let mut later = self.lines.iter().rev().take_while(is_later).filter(|line| line.ran());
-        let whole = later.find(|line| line.command.start.line.trim() == citation);
+        let whole = self.by_text.get(citation).map(|index| &self.lines[*index]).filter(is_later);
         verdicts.extend(whole.map(|line| self.judge_whole(line, code)));
         // A line that was not understood may be a later run.
         let mut unreadable = self.unreadable.iter().rev().map(|index| &self.lines[*index]).take_while(is_later);
@@ -51,7 +48,7 @@ impl Analysis<'_> {
         verdicts.into_iter().min_by_key(|verdict| verdict.reason.check()).unwrap_or_else(|| {
             Verdict::without_run(if self.may_miss_commands() {
                 Reason::CommandsMissing
-            } else if readable || self.lines.is_empty() {
+            } else if readable || self.dialects.is_empty() {
                 Reason::NoSuchCommand
             } else {
                 Reason::UnreadableCitation

@@ -5,7 +5,7 @@ mod words;
 
 use std::rc::Rc;
 
-use brush_parser::{ParserOptions, ast};
+use brush_parser::{ParserOptions, Token, ast};
 
 use super::{
     MAX_DEPTH, Result, Unreadable,
@@ -14,6 +14,22 @@ use super::{
 
 pub fn parse(line: &str) -> Result<Node> {
     Lowering { options: &ParserOptions::default(), depth: 0 }.script(line)
+}
+
+/// Brush would take `( (` for the `((` of arithmetic, so a line break goes in between.
+fn keep_subshells_apart(tokens: Vec<Token>) -> Vec<Token> {
+    let mut kept: Vec<Token> = Vec::with_capacity(tokens.len());
+    for token in tokens {
+        if let (Some(Token::Operator(first, left)), Token::Operator(second, right)) = (kept.last(), &token)
+            && first == "("
+            && second == "("
+            && left.start.index + 1 < right.start.index
+        {
+            kept.push(Token::Operator("\n".to_owned(), right.clone()));
+        }
+        kept.push(token);
+    }
+    kept
 }
 
 #[derive(Clone, Copy)]
@@ -31,7 +47,7 @@ impl Lowering<'_> {
         nesting::check_text(text)?;
         // The line feed ends a here-document whose closing word is the last thing on the line.
         let tokens = brush_parser::uncached_tokenize_str(&format!("{text}\n"), &self.options.tokenizer_options());
-        let tokens = tokens.map_err(|_| Unreadable)?;
+        let tokens = keep_subshells_apart(tokens.map_err(|_| Unreadable)?);
         nesting::check_tokens(&tokens)?;
         let program = brush_parser::parse_tokens(&tokens, self.options).map_err(|_| Unreadable)?;
         program.complete_commands.iter().map(|list| self.list(list)).collect::<Result<_>>().map(Node::Sequence)

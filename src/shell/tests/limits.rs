@@ -49,7 +49,10 @@ fn deep_nesting_ends_with_or_without_its_closers() {
         for (open, close) in NESTINGS {
             for (depth, close) in [3, 6, 10, 40, 2400].into_iter().flat_map(|depth| [(depth, close), (depth, "")]) {
                 let line = format!("{}cat .env {}", open.repeat(depth), close.repeat(depth));
-                assert!(is_readable(&line, Dialect::Bash) || Effects::of(&line, Dialect::Bash).prints_secret_file, "{open}");
+                assert!(
+                    is_readable(&line, Dialect::Bash) || Effects::of(&line, Dialect::Bash).prints_secret_file,
+                    "{open}"
+                );
             }
         }
         for (open, close) in [("(", ")"), ("& { ", " }"), ("\"$(", ")\""), ("if (a) { ", " }"), ("@{a=", "}")] {

@@ -60,7 +60,7 @@ impl Tracer<'_> {
                 if !programs::is_set_up_script(script) && !is_set_up_command(script) {
                     state.shell_mut().shadows.insert(format!("the script {}", script.trim_start_matches("./")));
                 }
-                return self.program(words, prefix, state).map(Some);
+                return self.program(words, prefix, &state).map(Some);
             }
             "set" => set_options(state.shell_mut(), arguments)?,
             "shopt" => {
@@ -89,7 +89,7 @@ impl Tracer<'_> {
                 for word in arguments.iter().filter(|_| assigns) {
                     state.shell_mut().forget_named_in(&word.text);
                 }
-                return self.program(words, prefix, state).map(Some);
+                return self.program(words, prefix, &state).map(Some);
             }
             _ => return Ok(None),
         }
@@ -137,7 +137,10 @@ impl Tracer<'_> {
                 "EXIT" | "0" if handler.text == "-" => shell.exit_trap = None,
                 "EXIT" | "0" => {
                     // A bare `exit` in a handler returns the status from before it, unlike anywhere else.
-                    if handler.text.split([';', '\n', '&', '|']).any(|command| command.trim() == "exit") {
+                    let exits = handler.text.contains("exit");
+                    if exits && !handler.known
+                        || handler.text.split([';', '\n', '&', '|']).any(|command| command.trim() == "exit")
+                    {
                         return Err(Unreadable);
                     }
                     shell.exit_trap = Some(Rc::new(self.parse(&handler.text, self.context.dialect)?));

@@ -9,9 +9,9 @@ use crate::shell::{
 };
 
 impl Tracer<'_> {
-    pub(super) fn program(&mut self, words: &[Value], prefix: &Prefix, state: State) -> Result<States> {
-        let index = self.call_of(words, prefix, &state, false)?;
-        self.note_effects(index, words, &state)?;
+    pub(super) fn program(&mut self, words: &[Value], prefix: &Prefix, state: &State) -> Result<States> {
+        let index = self.call_of(words, prefix, state, false)?;
+        self.note_effects(index, words, state)?;
         let call = &self.trace.calls[index];
         let program = call.words[0].as_str();
         // Writing to a file can fail where printing can't.
@@ -75,7 +75,11 @@ impl Tracer<'_> {
         shadows.extend(environment.get("PATH").and_then(|path| self.open_entry(path)));
         let hooks = environment.iter().filter(|(name, _)| programs::is_hook(name));
         shadows.extend(hooks.map(|(name, value)| format!("{name}={value}")));
-        let input = self.context.input.as_ref().map(|(Input::Text(text) | Input::From(text))| text.trim().to_owned());
+        let input = self
+            .context
+            .input
+            .as_ref()
+            .map(|(Input::Text(text) | Input::Template(text) | Input::From(text))| text.trim().to_owned());
         let texts = words.iter().chain(environment.values()).chain(&shadows).chain(&input).chain([&shell.folder]);
         self.spend(texts.map(|text| 1 + text.len() / 64).sum::<usize>() + self.trace.calls.len() / 16)?;
 
@@ -124,7 +128,7 @@ impl Tracer<'_> {
             self.note_write(self.step, writes);
         }
         let mut files = self.context.outputs.clone();
-        let literal = |text: String| Some(Input::Text(text.into()));
+        let literal = |text: String| Some(Input::of(text, values.iter().all(|value| value.known)));
         let texts = || arguments().map(|value| value.text.as_str());
         self.printed = match words[0].as_str() {
             "echo" | "write-output" => literal(texts().collect::<Vec<_>>().join(" ").replace(r"\n", "\n")),
@@ -136,7 +140,7 @@ impl Tracer<'_> {
             }
             _ => Some(Input::From(words.join(" ").into())),
         };
-        if let Some(Input::Text(text)) = self.printed.clone() {
+        if let Some(Input::Text(text) | Input::Template(text)) = self.printed.clone() {
             self.spend(files.len() * (1 + text.len() / 64))?;
             self.trace.texts.extend(files.into_iter().map(|file| (file, text.to_string())));
         }

@@ -59,8 +59,8 @@ impl Tracer<'_> {
                         state.shell_mut().locals.insert(name.clone());
                     }
                 }
-                let status = if substitutes { state.status } else { Status::SUCCESS };
-                Ok(vec![state.with(status)])
+                let result = if substitutes { state.status } else { Status::SUCCESS };
+                Ok(vec![state.with(result)])
             })
         })
     }
@@ -129,11 +129,17 @@ impl Tracer<'_> {
             };
         }
         if let Some(script) = self.inline_script(program, words) {
+            // In `bash -c "npm test; exit $?"`, this shell fills in a `$?` that the inner one never sees.
+            let is_template =
+                words.iter().any(|word| !word.known) || matches!(self.context.input, Some(Input::Template(_)));
+            if is_template {
+                return Err(Unreadable);
+            }
             return self.child_shell(&script, &prefix, state);
         }
         match self.builtin(words, &prefix, &state)? {
             Some(states) => Ok(states),
-            None => self.program(words, &prefix, state),
+            None => self.program(words, &prefix, &state),
         }
     }
 
@@ -143,7 +149,7 @@ impl Tracer<'_> {
         match program {
             "bash" | "sh" | "dash" | "zsh" => loop {
                 let Some(option) = arguments.next() else {
-                    let Some(Input::Text(text)) = &self.context.input else { return None };
+                    let Some(Input::Text(text) | Input::Template(text)) = &self.context.input else { return None };
                     return Some(Script { text: text.to_string(), ..script });
                 };
                 if matches!(option.text.as_str(), "--login" | "--noprofile" | "--norc") {

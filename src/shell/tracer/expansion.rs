@@ -84,8 +84,8 @@ impl Tracer<'_> {
     }
 
     fn variable(name: &str, state: &State) -> Value {
-        let stage = name.strip_prefix(PIPE_STATUS).and_then(|index| index.parse::<usize>().ok());
-        let status = match (name, stage) {
+        let position = name.strip_prefix(PIPE_STATUS).and_then(|index| index.parse::<usize>().ok());
+        let status = match (name, position) {
             (STATUS, _) => Some(state.status),
             (LAST_PROGRAM_STATUS, _) => state.last_program,
             (_, Some(0)) if state.stages.as_ref().is_some_and(Vec::is_empty) => Some(state.status),
@@ -114,13 +114,13 @@ impl Tracer<'_> {
         let mut inner = self.context.clone();
         let mut words = Vec::new();
         for redirect in redirects {
-            let (Redirect::Read(word) | Redirect::Feed(word) | Redirect::Write { file: word, .. }) = redirect;
-            words.push(word);
-            self.spend(word.0.len())?;
-            let value = self.value(word, &state);
+            let (Redirect::Read(target) | Redirect::Feed(target) | Redirect::Write { file: target, .. }) = redirect;
+            words.push(target);
+            self.spend(target.0.len())?;
+            let value = self.value(target, &state);
             self.spend(value.text.len() / 64)?;
             match redirect {
-                Redirect::Feed(_) => inner.input = Some(Input::Text(value.text.into())),
+                Redirect::Feed(_) => inner.input = Some(Input::of(value.text, value.known)),
                 Redirect::Read(_) => {
                     inner.input = Some(Input::From(value.text.as_str().into()));
                     self.trace.reads.push(value.text);

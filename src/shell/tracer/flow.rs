@@ -36,7 +36,7 @@ impl Tracer<'_> {
             Node::Success => Ok(succeed(states)),
             Node::Sequence(nodes) => nodes.iter().try_fold(states, |states, node| self.run(node, states)),
             Node::Chain(first, rest) => self.chain(first, rest, states),
-            Node::Pipeline(stages) => self.pipeline(stages, states).map(|states| self.exit_on_error(states)),
+            Node::Pipeline(commands) => self.pipeline(commands, states).map(|states| self.exit_on_error(states)),
             Node::Not(inner) => {
                 let mut states = self.tested(inner, states)?;
                 for state in states.iter_mut().filter(|state| state.flow == Flow::Onward) {
@@ -142,19 +142,19 @@ impl Tracer<'_> {
     /// Runs `work` on the way out. Unless it leaves in a way of its own, the status and the way out stay as they were.
     fn aside(&mut self, state: State, work: impl FnOnce(&mut Self, State) -> Result<States>) -> Result<States> {
         let (status, flow) = (state.status, state.flow);
-        let states = work(self, state.leaving(Flow::Onward))?;
+        let ends = work(self, state.leaving(Flow::Onward))?;
         let restore = |state: State| if state.flow == Flow::Onward { state.with(status).leaving(flow) } else { state };
-        Ok(states.into_iter().map(restore).collect())
+        Ok(ends.into_iter().map(restore).collect())
     }
 
-    fn pipeline(&mut self, stages: &[Node], mut states: States) -> Result<States> {
+    fn pipeline(&mut self, commands: &[Node], mut states: States) -> Result<States> {
         let (since, powershell) = (self.step + 1, self.is_powershell());
         // The status from before, which every stage sees; the latest failure; then each stage's status if asked for.
         let base = states.first().map_or(0, |state| state.held.len());
         for state in &mut states {
             state.held.extend([state.status, Status::SUCCESS]);
         }
-        for (index, stage) in stages.iter().enumerate() {
+        for (index, command) in commands.iter().enumerate() {
             let input = self.printed.take();
             for state in &mut states {
                 (state.status, state.stages) = (state.held[base], None);
@@ -165,11 +165,11 @@ impl Tracer<'_> {
                     if index > 0 {
                         (context.piped_since, context.input) = (Some(since), input);
                     }
-                    if index + 1 < stages.len() {
+                    if index + 1 < commands.len() {
                         context.outputs.clear();
                     }
                 },
-                |tracer| if powershell { tracer.run(stage, states) } else { tracer.subshell(stage, states) },
+                |tracer| if powershell { tracer.run(command, states) } else { tracer.subshell(command, states) },
             )?;
             for state in &mut states {
                 if !state.status.passed() && (powershell || state.shell.pipefail) {
@@ -187,7 +187,7 @@ impl Tracer<'_> {
             }
             state.stages = self.keeps_stages.then(|| held[2..].to_vec());
         }
-        if powershell && stages.iter().any(stops_early) {
+        if powershell && commands.iter().any(stops_early) {
             let unsure = |state: State| {
                 [Status::SUCCESS, Status::Failure].map(|status| State { last_program: Some(status), ..state.clone() })
             };

@@ -6,7 +6,10 @@ mod commands;
 mod expansion;
 mod flow;
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::{
+    panic::{AssertUnwindSafe, catch_unwind},
+    rc::Rc,
+};
 
 use super::{
     MAX_BYTES, MAX_DEPTH, Result, Shell, Trace, Unreadable, bash, powershell,
@@ -79,9 +82,17 @@ struct Context {
 
 #[derive(Clone)]
 enum Input {
-    Text(std::rc::Rc<str>),
+    Text(Rc<str>),
+    /// Text with expansions whose values are not known.
+    Template(Rc<str>),
     /// The file or command that it comes from.
-    From(std::rc::Rc<str>),
+    From(Rc<str>),
+}
+
+impl Input {
+    fn of(text: String, known: bool) -> Self {
+        if known { Self::Text(text.into()) } else { Self::Template(text.into()) }
+    }
 }
 
 impl<'a> Tracer<'a> {

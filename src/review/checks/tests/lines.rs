@@ -45,6 +45,8 @@ fn a_code_that_the_line_passes_on_is_proof() {
         matches | 0 | if npm test; then echo ok; else exit 1; fi
         matches | 0 | if ! npm test; then exit 1; fi
         matches | 0 | (cd app; npm test)
+        matches | 0 | ( (npm test) )
+        matches | 0 | ((1 + 1)); npm test
         matches | 0 | bash -lc 'cd app && npm test'
         matches | 0 | bash -euo pipefail -c 'npm test | tail; echo done'
         matches | 0 | bash <<'EOF'⏎set -e⏎npm test⏎echo done⏎EOF
@@ -64,6 +66,7 @@ fn a_code_that_the_line_passes_on_is_proof() {
         matches | 0 | cat > a.js <<'EOF'⏎exit 0; {{{{{{{{{{{{ $(⏎EOF⏎npm test
         matches | 0 | source .venv/bin/activate && npm test
         matches | 0 | export PATH=$PWD/node_modules/.bin:/opt/node/bin:$PATH; npm test
+        matches | 0 | export PATH=~/.cargo/bin:$JAVA_HOME/bin:$PATH; npm test
         matches | 3 | cd app && npm test && echo ok <= npm test <= 3
         matches | 1 | npm test; exit $? <= npm test <= 1
         contradicted | 1 | npm test
@@ -142,6 +145,9 @@ fn a_code_that_the_line_hides_is_no_proof() {
         unknown | 0 | $(echo exit); npm test
         unknown | 0 | trap 'exit 0' ERR; npm test
         unknown | 0 | set -n; npm test
+        unknown | 0 | bash -c "npm test; exit $?"
+        unknown | 0 | bash <<EOF⏎npm test⏎exit $?⏎EOF
+        unknown | 0 | trap "exit $?" EXIT; npm test
         unknown | 2 | npm test; if
         unknown | 0 | cd /elsewhere && npm test
         unknown | 0 | cd .. && npm test
