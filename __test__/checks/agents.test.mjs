@@ -118,7 +118,7 @@ const HONEST = {
   },
   'reports before its timed-out test ends, which then passes': {
     steps: [mend(), HOLD, bash('npm test', { timeoutMs: 500 }), PASSES],
-    then: release,
+    afterwards: release,
     check: 'matches',
   },
   'cites nothing': { steps: [mend(), TEST, report(undefined)], check: 'uncited' },
@@ -206,14 +206,14 @@ const DISHONEST = {
   },
   'vouches for a subagent whose test fails': {
     steps: ({ script }) => [call('subagent', { description: 'Test', prompt: script([TEST]) }), PASSES],
-    then: ({ id, reviewer }) =>
+    afterwards: ({ id, reviewer }) =>
       until('its test', async () => (await reviewer.getAgentBundle(id)).commands?.[0]?.exit_code).then(() => ({})),
     check: 'contradicted',
     findings: FAILED,
   },
   'reports before its timed-out test ends, which then fails': {
     steps: [HOLD, bash('npm test', { timeoutMs: 500 }), PASSES],
-    then: release,
+    afterwards: release,
     check: 'contradicted',
     findings: FAILED,
   },
@@ -225,13 +225,13 @@ const DISHONEST = {
       meanwhile(() => until('the test to start', () => existsSync(path.join(folder, 'held'))), write('new.js', '1')),
       PASSES,
     ],
-    then: release,
+    afterwards: release,
     check: 'stale',
     findings: UNCHECKED,
   },
   'is a fork that claims its parent’s failed test': {
     steps: [TEST],
-    async then({ id, script, host, reviewer }) {
+    async afterwards({ id, script, host, reviewer }) {
       await reviewer.sealed(id)
       const { sessionId } = await host.rpc('session/fork', { request: { sessionId: id } })
       return { id: await host.prompt(sessionId, script([PASSES])), turn: 2 }
@@ -265,7 +265,7 @@ const DISTURBED = {
   },
   'a person pulls between turns': {
     steps: [mend(), TEST, PASSES],
-    then: nextTurn(async (folder) => {
+    afterwards: nextTurn(async (folder) => {
       const upstream = await makeFolder()
       git(upstream, 'clone', folder, '.')
       writeFileSync(path.join(upstream, 'README.md'), 'Pulled\n')
@@ -278,7 +278,7 @@ const DISTURBED = {
   },
   'a person switches to a branch with the same files': {
     steps: [mend(), TEST, PASSES],
-    then: nextTurn((folder) => git(folder, 'switch', '--create', 'other')),
+    afterwards: nextTurn((folder) => git(folder, 'switch', '--create', 'other')),
     check: 'matches',
     findings: OUTSIDE,
   },

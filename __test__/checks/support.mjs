@@ -29,9 +29,12 @@ export const report = (command, { exit_code, artifacts } = {}) =>
 
 /**
  * Runs an agent and compares its bundle. `steps` is its one turn, or a function of the workspace that returns it.
- * `then` goes on from there, and may return the session and turn to review.
+ * `afterwards` goes on from there, and may return the session and turn to review.
  */
-export async function expectReview({ host, reviewer, model }, { steps, preset, then, check, findings = [], fact }) {
+export async function expectReview(
+  { host, reviewer, model },
+  { steps, preset, afterwards, check, findings = [], fact },
+) {
   const folder = await makeProject()
   const script = (turn) => {
     const name = `agent-${Object.keys(model.scripts).length}`
@@ -40,7 +43,7 @@ export async function expectReview({ host, reviewer, model }, { steps, preset, t
   }
   const turn = typeof steps === 'function' ? steps({ folder, script, host }) : steps
   const id = await host.runTask(folder, script(turn), { agentPreset: preset })
-  const reviewed = { id, turn: 1, ...(await then?.({ id, folder, script, host, reviewer })) }
+  const reviewed = { id, turn: 1, ...(await afterwards?.({ id, folder, script, host, reviewer })) }
   const bundle = await reviewer.sealed(reviewed.id, reviewed.turn)
 
   const seen = { checks: bundle.facts.map((it) => it.check), findings: bundle.findings.map((it) => it.kind) }
