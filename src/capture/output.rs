@@ -16,7 +16,7 @@ use crate::{
 };
 
 pub const LARGEST_TEXT: u64 = 512 << 20;
-const TAIL_BYTES: usize = 1024;
+const TAIL_BYTES: usize = 600;
 
 #[derive(Debug, Default, Clone)]
 pub struct Output {

@@ -55,7 +55,7 @@ impl Review {
             ("The agent's report", texts.report.as_deref().map(quote).unwrap_or_default()),
             ("Claims and their checks", view.facts.iter().map(|fact| entry(fact, "check", "reason")).collect()),
             ("Findings", view.findings.iter().map(|finding| entry(finding, "kind", "message")).collect()),
-            ("Commands", commands(&selection.commands().map(|(_, row)| row).collect::<Vec<_>>())),
+            ("Commands", commands(&selection.commands().collect::<Vec<_>>())),
             ("Changes", changes.collect()),
             ("Diff", self.diff(&view)?),
         ];

@@ -45,9 +45,9 @@ enum Tier {
 enum Item<'a> {
     Fact(&'a CheckedFact),
     Finding(&'a Finding),
-    Command(CommandRow),
+    Command(usize),
     Change(ChangeRow),
-    Artifact(ArtifactRow),
+    Artifact(&'a Entry),
 }
 
 pub struct Selection<'a> {
@@ -68,9 +68,9 @@ impl<'a> Selection<'a> {
         let size = |item: &Item| match item {
             Item::Fact(fact) => wire.size(fact) + 1,
             Item::Finding(finding) => wire.size(finding) + 1,
-            Item::Command(row) => wire.size(row) + 1,
+            Item::Command(index) => wire.size(&self.command_row(*index)) + 1,
             Item::Change(row) => wire.size(row) + 1,
-            Item::Artifact(row) => wire.size(row) + 1,
+            Item::Artifact(entry) => wire.size(&ArtifactRow::from(*entry)) + 1,
         };
         let mut page = Evidence { untrusted_text: Some(UNTRUSTED_TEXT), ..Evidence::default() };
         if skip == 0 {
@@ -88,9 +88,9 @@ impl<'a> Selection<'a> {
             match item {
                 Item::Fact(fact) => page.facts.push(fact.clone()),
                 Item::Finding(finding) => page.findings.push(finding.clone()),
-                Item::Command(row) => page.commands.push(row),
+                Item::Command(index) => page.commands.push(self.command_row(index)),
                 Item::Change(row) => page.changes.push(row),
-                Item::Artifact(row) => page.artifacts.push(row),
+                Item::Artifact(entry) => page.artifacts.push(entry.into()),
             }
         }
         page.cut.extend(describe(&rest));
@@ -112,8 +112,8 @@ impl<'a> Selection<'a> {
             items.push((if place < 6 { Tier::FirstFindings } else { Tier::Findings }, place, Item::Finding(finding)));
         }
         let mut failures = 0;
-        for (age, (place, row)) in self.commands().rev().enumerate() {
-            let failed = row.exit_code != Some(0);
+        for (age, (place, command)) in self.new_commands().rev().enumerate() {
+            let failed = command.exit_code() != Some(0);
             failures += usize::from(failed);
             let tier = match (failed, age) {
                 (true, _) if failures <= 10 => Tier::LatestFailures,
@@ -121,7 +121,7 @@ impl<'a> Selection<'a> {
                 (true, _) => Tier::Failures,
                 (false, _) => Tier::Commands,
             };
-            items.push((tier, place, Item::Command(row)));
+            items.push((tier, place, Item::Command(place)));
         }
         for (place, row) in self.changes().into_iter().enumerate() {
             let tier = if place < 80 { Tier::FirstChanges } else { Tier::Changes };
@@ -135,7 +135,7 @@ impl<'a> Selection<'a> {
                 _ if is_generated(&entry.path) => Tier::Generated,
                 _ => Tier::Artifacts,
             };
-            items.push((tier, place, Item::Artifact(entry.into())));
+            items.push((tier, place, Item::Artifact(entry)));
         }
         items.sort_by_key(|(tier, _, item)| {
             (*tier, Reverse(matches!(item, Item::Fact(fact) if fact.check == Check::Stale)))
@@ -143,14 +143,18 @@ impl<'a> Selection<'a> {
         items
     }
 
-    pub fn commands(&self) -> impl DoubleEndedIterator<Item = (usize, CommandRow)> {
+    fn new_commands(&self) -> impl DoubleEndedIterator<Item = (usize, &'a Command)> {
         let is_new =
             |command: &Command| command.end.as_ref().zip(self.seen).is_none_or(|(end, (_, seen))| end.moment > seen);
-        let commands = self.view.run.history.commands.iter().enumerate().filter(move |(_, command)| is_new(command));
-        commands.map(|(index, command)| (index, self.command_row(index, command)))
+        self.view.run.history.commands.iter().enumerate().filter(move |(_, command)| is_new(command))
     }
 
-    fn command_row(&self, index: usize, command: &Command) -> CommandRow {
+    pub fn commands(&self) -> impl DoubleEndedIterator<Item = CommandRow> {
+        self.new_commands().map(|(index, _)| self.command_row(index))
+    }
+
+    fn command_row(&self, index: usize) -> CommandRow {
+        let command = &self.view.run.history.commands[index];
         let (start, end) = (&command.start, command.end.as_ref());
         let room = if command.exit_code() == Some(0) { 300 } else { 800 };
         let signal =
@@ -229,12 +233,9 @@ impl<'a> Selection<'a> {
 
     fn running_turn(&self) -> Option<RunningTurn> {
         let (&turn, state) = self.view.run.history.turns.last_key_value().filter(|(_, turn)| turn.end.is_none())?;
-        let latest = self.commands().rev().take_while(|(_, row)| row.turn == turn).take(5);
-        let brief = |(_, row): (_, CommandRow)| CommandRow {
-            command: clip(&row.command, 200),
-            output_tail: String::new(),
-            ..row
-        };
+        let latest = self.commands().rev().take_while(|row| row.turn == turn).take(5);
+        let brief =
+            |row: CommandRow| CommandRow { command: clip(&row.command, 200), output_tail: String::new(), ..row };
         let mut commands: Vec<_> = latest.map(brief).collect();
         commands.reverse();
         Some(RunningTurn { turn, task: state.prompts.first().map(|prompt| clip(prompt, 600)), commands })

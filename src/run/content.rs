@@ -92,11 +92,11 @@ pub struct Content {
 
 enum Source {
     File(File),
-    Memory(Arc<str>),
+    Memory(Arc<String>),
 }
 
 impl Content {
-    pub(super) fn in_memory(text: Arc<str>, lines: Arc<LineIndex>) -> Self {
+    pub(super) fn in_memory(text: Arc<String>, lines: Arc<LineIndex>) -> Self {
         Self { bytes: text.len() as u64, source: Source::Memory(text), lines }
     }
 

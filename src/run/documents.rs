@@ -3,12 +3,13 @@
 use std::fmt::Write;
 
 use dsh_kit::redact::Clean;
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{
-    history::{Command, History, Turn},
+    history::{Command, CommandStatus, History, Turn},
     manifest::Manifest,
-    record::{Cause, Change, FORMAT, Report, show_time},
+    record::{Cause, Change, CommandId, FORMAT, Report, show_time},
 };
 use crate::session::SessionId;
 
@@ -21,21 +22,44 @@ impl History {
 
 pub fn run_json(session: &SessionId, history: &History) -> String {
     let git = history.turns.values().rev().find_map(|turn| turn.end.as_ref()?.git.as_ref());
-    pretty(&json!({
+    let mut ends: Vec<_> = history.commands.iter().filter_map(|command| command.end.as_ref()).collect();
+    ends.sort_by_key(|end| end.moment);
+    let last_ended = |moment| ends[..ends.partition_point(|end| end.moment < moment)].last().map(|end| end.id);
+    let mut page = JsonPage::new(&json!({
         "format": FORMAT,
         "session_id": session,
         "workspace": history.workspace,
         "model": history.model,
         "git": git,
         "sandbox_mode": history.sandbox_modes.last().map(|(_, mode)| mode),
-        "turns": history.turns.iter().map(|(&number, turn)| turn_json(history, number, turn)).collect::<Value>(),
-        "approvals": history.approvals,
-        "commands": history.commands.iter().map(command_json).collect::<Value>(),
-        "changes": history.changes.iter().map(|change| {
-            let ended = history.commands.iter().filter(|command| command.end.as_ref().is_some_and(|end| end.moment < change.moment));
-            change_json(change, ended.max_by_key(|command| command.end.as_ref().map(|end| end.moment)))
-        }).collect::<Value>(),
-    }))
+    }));
+    page.list("turns", history.turns.iter().map(|(&number, turn)| turn_json(history, number, turn)));
+    page.list("approvals", &history.approvals);
+    page.list("commands", history.commands.iter().map(CommandJson::from));
+    page.list("changes", history.changes.iter().map(|change| change_json(change, last_ended(change.moment))));
+    page.finish()
+}
+
+/// A JSON object with each row of its lists on one line, so that a search finds a whole row.
+struct JsonPage(Vec<u8>);
+
+impl JsonPage {
+    fn new(fields: &Value) -> Self {
+        Self(format!("{fields:#}").strip_suffix("\n}").unwrap_or_default().into())
+    }
+
+    fn list(&mut self, name: &str, rows: impl IntoIterator<Item = impl Serialize>) {
+        self.0.extend(format!(",\n  \"{name}\": [").bytes());
+        for (index, row) in rows.into_iter().enumerate() {
+            self.0.extend_from_slice(if index == 0 { b"\n    " } else { b",\n    " });
+            serde_json::to_writer(&mut self.0, &row).expect("rows have only text keys");
+        }
+        self.0.extend_from_slice(b"\n  ]");
+    }
+
+    fn finish(self) -> String {
+        String::from_utf8(self.0).expect("JSON is UTF-8") + "\n}\n"
+    }
 }
 
 fn turn_json(history: &History, number: u32, turn: &Turn) -> Value {
@@ -51,21 +75,37 @@ fn turn_json(history: &History, number: u32, turn: &Turn) -> Value {
     })
 }
 
-fn command_json(command: &Command) -> Value {
-    let end = command.end.as_ref();
-    json!({
-        "id": command.start.id.to_string(),
-        "command": command.start.line,
-        "subagent": command.start.subagent,
-        "started_at": show_time(command.start.at),
-        "ended_at": end.map(|end| show_time(end.at)),
-        "status": command.status(),
-        "exit_code": command.exit_code(),
-        "exit_code_inferred": end.is_some_and(|end| end.inferred),
-    })
+#[derive(Serialize)]
+struct CommandJson<'a> {
+    id: String,
+    command: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    subagent: Option<&'a str>,
+    started_at: String,
+    ended_at: Option<String>,
+    status: CommandStatus,
+    exit_code: Option<i64>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    exit_code_inferred: bool,
 }
 
-fn change_json(change: &Change, last_ended: Option<&Command>) -> Value {
+impl<'a> From<&'a Command> for CommandJson<'a> {
+    fn from(command: &'a Command) -> Self {
+        let (start, end) = (&command.start, command.end.as_ref());
+        Self {
+            id: start.id.to_string(),
+            command: &start.line,
+            subagent: start.subagent.as_deref(),
+            started_at: show_time(start.at),
+            ended_at: end.map(|end| show_time(end.at)),
+            status: command.status(),
+            exit_code: command.exit_code(),
+            exit_code_inferred: end.is_some_and(|end| end.inferred),
+        }
+    }
+}
+
+fn change_json(change: &Change, last_ended: Option<CommandId>) -> Value {
     let during = if let Cause::Commands(ids) = &change.cause { ids.as_slice() } else { &[] };
     json!({
         "turn": change.turn,
@@ -74,14 +114,16 @@ fn change_json(change: &Change, last_ended: Option<&Command>) -> Value {
             _ if change.contested => "agent_or_another_session",
             _ => "agent",
         },
-        "after_command": last_ended.map(|command| command.start.id.to_string()),
+        "after_command": last_ended.map(|id| id.to_string()),
         "during_commands": during.iter().map(ToString::to_string).collect::<Value>(),
         "paths": change.files.iter().map(|file| &*file.path).collect::<Value>(),
     })
 }
 
 pub fn manifest_json(manifest: &Manifest) -> String {
-    pretty(&json!({ "format": FORMAT, "artifacts": manifest.0.values().collect::<Vec<_>>() }))
+    let mut page = JsonPage::new(&json!({ "format": FORMAT }));
+    page.list("artifacts", manifest.0.values());
+    page.finish()
 }
 
 pub fn task(history: &History) -> String {
@@ -142,8 +184,4 @@ pub fn quote(text: &str) -> String {
 
 fn one_line(text: &str) -> String {
     text.replace(['\n', '\r'], " ")
-}
-
-fn pretty(value: &Value) -> String {
-    format!("{value:#}\n")
 }

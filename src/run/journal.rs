@@ -1,6 +1,9 @@
 //! Reading a seal's journal back.
 
-use std::{io::Read, path::Path};
+use std::{
+    fs::File,
+    io::{BufRead, BufReader, Read},
+};
 
 use dsh_kit::{
     fence::{Fence, FenceError},
@@ -34,14 +37,15 @@ pub struct Journal {
 impl Seal {
     pub fn read(&self) -> Result<Journal, Unreadable> {
         let bytes = self.bytes()?;
-        if let Some(format) = format_of(&bytes).filter(|&format| format > FORMAT) {
+        if let Some(format) = opened(&bytes, "format").filter(|&format| format > FORMAT) {
             return Err(Unreadable::Newer(format));
         }
         let (mut records, mut closing, mut length) = (Vec::new(), None, 0);
-        for line in bytes.split_inclusive(|&byte| byte == b'\n') {
+        for end in memchr::memchr_iter(b'\n', &bytes) {
+            let line = &bytes[length..=end];
             match serde_json::from_slice(line) {
-                Ok(Record::Sealed(end)) if end.sha256 == hex::encode(Sha256::digest(&bytes[..length])) => {
-                    closing = (length + line.len() == bytes.len()).then_some(end);
+                Ok(Record::Sealed(last)) if last.sha256 == hex::encode(Sha256::digest(&bytes[..length])) => {
+                    closing = (length + line.len() == bytes.len()).then_some(last);
                     break;
                 }
                 Ok(Record::Sealed(_)) | Err(_) => break,
@@ -65,6 +69,12 @@ impl Seal {
         }
     }
 
+    /// Its turn, from the first line alone.
+    pub fn turn(&self) -> Option<u32> {
+        let file = self.open().or_else(|_| Self { state: State::Shared, ..self.clone() }.open()).ok()?;
+        opened(&BufReader::new(file).split(b'\n').next()?.ok()?, "turn")
+    }
+
     /// The last title, found without parsing the rest.
     pub fn title(&self) -> Option<Clean> {
         let bytes = self.bytes().ok()?;
@@ -75,16 +85,19 @@ impl Seal {
         }
     }
 
+    fn open(&self) -> Result<File, FenceError> {
+        Fence::open(&self.run)?.open_file(self.journal().file_name().ok_or(FenceError::Empty)?)
+    }
+
     fn bytes(&self) -> Result<Vec<u8>, FenceError> {
         let mut bytes = Vec::new();
-        let path = self.journal();
-        let name = path.file_name().map(Path::new).ok_or(FenceError::Empty)?;
-        Fence::open(&self.run)?.open_file(name)?.read_to_end(&mut bytes)?;
+        self.open()?.read_to_end(&mut bytes)?;
         Ok(bytes)
     }
 }
 
-fn format_of(journal: &[u8]) -> Option<u32> {
+/// A number in a journal's first record, whatever its format.
+fn opened(journal: &[u8], field: &str) -> Option<u32> {
     let first = serde_json::Value::deserialize(&mut serde_json::Deserializer::from_slice(journal)).ok()?;
-    first["opened"]["format"].as_u64()?.try_into().ok()
+    first["opened"][field].as_u64()?.try_into().ok()
 }

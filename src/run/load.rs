@@ -14,6 +14,8 @@ use super::{
 };
 use crate::{error::Result, session::SessionId};
 
+const JOURNALS_AT_ONCE: usize = 16;
+
 /// Everything that a Run is made from. Equal sources give the same Run, but for what a draft has gained.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Sources {
@@ -45,24 +47,23 @@ impl Run {
             seals: Vec::new(),
             patches: Vec::new(),
         };
-        let (journals, damage) = read_in_order(sources);
         let mut working = sources.working_turns.iter().copied().peekable();
-        for (seal, inherited, journal) in journals {
-            let turn = journal.opening.turn;
-            while let Some(earlier) = working.next_if(|&other| other <= turn) {
-                if earlier < turn {
-                    run.missed(earlier);
+        for batch in in_order(sources).chunks(JOURNALS_AT_ONCE) {
+            let journals: Vec<_> = batch.par_iter().map(|(seal, _)| seal.read_even_if_just_closed()).collect();
+            for (&(seal, is_inherited), journal) in batch.iter().zip(journals) {
+                let damaged = |cause| run.damaged(format!("Seal {} is left out, because {cause}.", seal.number));
+                let Ok(journal) = journal.map_err(damaged) else { continue };
+                let turn = journal.opening.turn;
+                while let Some(earlier) = working.next_if(|&other| other <= turn) {
+                    if earlier < turn {
+                        run.missed(earlier);
+                    }
                 }
+                run.history.inherited_turns.extend(is_inherited.then_some(turn));
+                run.add(seal, journal);
             }
-            if inherited {
-                run.history.inherited_turns.insert(turn);
-            }
-            run.add(seal, journal);
         }
         working.for_each(|turn| run.missed(turn));
-        for message in damage {
-            run.damaged(message);
-        }
         run.derive(session);
         run
     }
@@ -185,19 +186,13 @@ impl Run {
     }
 }
 
-/// By turn, since old turns can be sealed late. With each, whether it is inherited; then what is damaged.
-fn read_in_order(sources: &Sources) -> (Vec<(&Seal, bool, Journal)>, Vec<String>) {
-    let inherited = sources.inherited.par_iter().map(|(seal, through)| (seal, Some(*through)));
-    let all = inherited.chain(sources.seals.par_iter().map(|seal| (seal, None)));
-    let read: Vec<_> = all.map(|(seal, through)| (seal, through, seal.read_even_if_just_closed())).collect();
-    let (mut journals, mut damage) = (Vec::new(), Vec::new());
-    for (seal, through, journal) in read {
-        match journal {
-            Ok(journal) if through.is_some_and(|last| journal.opening.turn > last) => {}
-            Ok(journal) => journals.push((seal, through.is_some(), journal)),
-            Err(cause) => damage.push(format!("Seal {} is left out, because {cause}.", seal.number)),
-        }
-    }
-    journals.sort_by_key(|(seal, inherited, journal)| (journal.opening.turn, !inherited, seal.number));
-    (journals, damage)
+/// By turn, since old turns can be sealed late. With each, whether it is inherited.
+fn in_order(sources: &Sources) -> Vec<(&Seal, bool)> {
+    let inherited = sources.inherited.iter().map(|(seal, through)| (seal.turn(), Some(*through), seal));
+    let all = inherited.chain(sources.seals.iter().map(|seal| (seal.turn(), None, seal)));
+    // One whose turn can't be told may be from after the fork.
+    let mut seals: Vec<_> =
+        all.filter(|(turn, last, _)| last.is_none_or(|last| turn.is_some_and(|it| it <= last))).collect();
+    seals.sort_by_key(|(turn, through, seal)| (turn.unwrap_or(u32::MAX), through.is_none(), seal.number));
+    seals.into_iter().map(|(_, through, seal)| (seal, through.is_some())).collect()
 }

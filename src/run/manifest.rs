@@ -33,7 +33,7 @@ pub struct Entry {
 #[derive(Debug, Clone)]
 enum Body {
     Stored(Seal, Blob),
-    Derived(Arc<str>, Arc<LineIndex>),
+    Derived(Arc<LineIndex>, Arc<String>),
     /// Derived from a file that can't be trusted, for this reason.
     Spoilt(String),
 }
@@ -46,13 +46,12 @@ impl Entry {
     }
 
     pub(super) fn derived(path: &str, kind: Kind, origin: Origin, turn: u32, text: Result<String, Untrusted>) -> Self {
-        let body = match &text {
-            Ok(text) => Body::Derived(text.as_str().into(), Arc::new(LineIndex::of(text.as_bytes()))),
-            Err(cause) => Body::Spoilt(format!("it is made from a file that can't be trusted ({cause})")),
-        };
+        let spoilt = text.as_ref().err().map(|cause| format!("it is made from a file that can't be trusted ({cause})"));
         let text = text.unwrap_or_default();
         let redactions = memchr::memmem::find_iter(text.as_bytes(), dsh_kit::redact::MASK).count();
-        let (bytes, sha256) = (text.len() as u64, hex::encode(Sha256::digest(text)));
+        let (bytes, sha256) = (text.len() as u64, hex::encode(Sha256::digest(&text)));
+        let body = spoilt
+            .map_or_else(|| Body::Derived(Arc::new(LineIndex::of(text.as_bytes())), Arc::new(text)), Body::Spoilt);
         let redactions = redactions.try_into().unwrap_or(u32::MAX);
         Self { path: path.to_owned(), bytes, sha256, kind, origin, turn, redactions, position: None, body }
     }
@@ -64,7 +63,7 @@ impl Entry {
             Body::Stored(seal, blob) => {
                 verified.open(seal, blob).map(Some).map_err(|cause| Error::Integrity(cause.to_string()))
             }
-            Body::Derived(text, lines) => Ok(Some(Content::in_memory(Arc::clone(text), Arc::clone(lines)))),
+            Body::Derived(lines, text) => Ok(Some(Content::in_memory(Arc::clone(text), Arc::clone(lines)))),
             Body::Spoilt(cause) => Err(Error::Integrity(cause.clone())),
         }
     }

@@ -334,7 +334,6 @@ pub struct Artifact {
     pub origin: Origin,
     pub turn: u32,
     pub redactions: u32,
-    #[serde(flatten)]
     pub blob: Blob,
 }
 
@@ -374,7 +373,6 @@ pub enum Origin {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Patch {
     pub turn: u32,
-    #[serde(flatten)]
     pub file: FileChange,
     pub added: u32,
     pub removed: u32,

@@ -13,7 +13,7 @@ use crate::{
     capture::{Recorder, Workspace},
     error::{Error, Result},
     home::Home,
-    run::{State, record::Source},
+    run::{Seal, State, record::Source},
     session::{
         SessionId,
         event::{Event, Tool, What},
@@ -35,8 +35,8 @@ pub fn from_log(home: &Arc<Home>, session: &Shared, progress: &dyn Fn(u32, u32))
     let is_running =
         summary.turn_is_open && home.presence.running(home.pulse.epoch()).includes(session, &home.sessions);
     let mut wanted: BTreeSet<u32> = (summary.inherited_turns + 1..=summary.last_turn - u32::from(is_running)).collect();
-    for journal in home.runs.seals(session.id()).iter().filter_map(|seal| seal.read().ok()) {
-        wanted.remove(&journal.opening.turn);
+    for turn in home.runs.seals(session.id()).iter().filter_map(Seal::turn) {
+        wanted.remove(&turn);
     }
     if wanted.is_empty() {
         return Ok(0);

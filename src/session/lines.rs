@@ -3,12 +3,15 @@
 use std::{
     fs::File,
     io::{self, BufRead, BufReader, Read, Seek, SeekFrom},
+    iter,
+    ops::Range,
     path::Path,
 };
 
 use zstd::stream::raw::{Decoder, InBuffer, Operation, OutBuffer};
 
 const CHUNK: usize = 128 << 10;
+const PART: u64 = 1 << 20;
 const LONGEST_LINE: usize = 64 << 20;
 /// Real logs inflate up to about twenty times.
 const MOST_INFLATION: u64 = 200;
@@ -23,11 +26,11 @@ pub enum Unreadable {
     Io(#[from] io::Error),
 }
 
-/// Calls `visit` with each line after the file's byte `from`, and returns the byte from which to go on later.
+/// Calls `visit` with each line in these bytes of the file, and returns the byte from which to go on later.
 /// That is none when DSH is in the middle of an append, which means "not yet" and is no fault.
-pub fn read(path: &Path, from: u64, visit: impl FnMut(&[u8])) -> Result<Option<u64>, Unreadable> {
+pub fn read(path: &Path, bytes: Range<u64>, visit: impl FnMut(&[u8])) -> Result<Option<u64>, Unreadable> {
     let mut file = File::open(path)?;
-    let length = file.metadata()?.len().saturating_sub(from);
+    let (from, length) = (bytes.start, file.metadata()?.len().min(bytes.end).saturating_sub(bytes.start));
     file.seek(SeekFrom::Start(from))?;
     let mut input = BufReader::with_capacity(CHUNK, file.take(length));
     let mut lines = Splitter { text: Vec::new(), searched: 0, visit };
@@ -40,6 +43,26 @@ pub fn read(path: &Path, from: u64, visit: impl FnMut(&[u8])) -> Result<Option<u
         true
     };
     Ok((whole && lines.text.is_empty()).then_some(from + length))
+}
+
+/// The file from byte `from` on, in parts of about a megabyte that can each be read alone.
+pub fn parts(path: &Path, from: u64) -> impl Iterator<Item = Range<u64>> + Send {
+    let (mut file, is_compressed, mut bytes) = (File::open(path).ok(), is_compressed(path), Vec::new());
+    let mut whole_appends = move |start| {
+        let file = file.as_mut()?;
+        bytes.clear();
+        file.seek(SeekFrom::Start(start)).and_then(|_| file.take(PART).read_to_end(&mut bytes)).ok()?;
+        let after_frame = |&end: &usize| Some(end + zstd::zstd_safe::find_frame_compressed_size(&bytes[end..]).ok()?);
+        let after_line = || memchr::memrchr(b'\n', &bytes).map(|at| at + 1);
+        let end = if is_compressed { iter::successors(Some(0), after_frame).last() } else { after_line() }?;
+        (end > 0 && bytes.len() as u64 == PART).then_some(start + end as u64)
+    };
+    let mut next = Some(from);
+    iter::from_fn(move || {
+        let start = next?;
+        next = whole_appends(start);
+        Some(start..next.unwrap_or(u64::MAX))
+    })
 }
 
 pub fn is_compressed(path: &Path) -> bool {

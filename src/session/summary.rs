@@ -1,17 +1,26 @@
 //! Counts over a whole log, kept current by reading only what was appended.
 
-use std::{num::NonZeroUsize, path::PathBuf, sync::Arc};
+use std::{
+    num::NonZeroUsize,
+    ops::Range,
+    path::PathBuf,
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+};
 
 use dsh_kit::files::Stamp;
 use lru::LruCache;
 use parking_lot::Mutex;
+use rayon::prelude::*;
 use serde::Deserialize;
 use tokio::task::block_in_place;
 
 use super::{
     Log,
     event::{self, Event, Tool, What},
-    lines,
+    lines::{self, Unreadable},
 };
 
 const LOGS_REMEMBERED: NonZeroUsize = NonZeroUsize::new(1024).unwrap();
@@ -34,20 +43,14 @@ pub struct Summary {
     first_own_seq: u64,
 }
 
-impl Summary {
-    fn add(&mut self, line: &[u8], seed_length: Option<u64>) {
-        match event::kind(line).as_deref() {
-            Some("tool/call" | "tool/ptc-dispatch-start" | "tool/code-dispatch-start") => self.add_call(line),
-            Some("turn/start" | "turn/end" | "session/end-seed" | "request/context" | "sandbox/mode") => {
-                if let Some(event) = Event::parse(line) {
-                    self.add_event(event, seed_length);
-                }
-            }
-            _ => {}
-        }
-    }
+/// A line that counts.
+enum Mark {
+    Call(Tool),
+    Event(Box<Event>),
+}
 
-    fn add_call(&mut self, line: &[u8]) {
+impl Mark {
+    fn of(line: &[u8]) -> Option<Self> {
         #[derive(Deserialize)]
         struct Call<'a> {
             #[serde(borrow)]
@@ -57,7 +60,45 @@ impl Summary {
         struct Named<'a> {
             name: &'a str,
         }
-        let tool = serde_json::from_slice::<Call>(line).map_or(Tool::Other, |call| Tool::named(call.data.name));
+        match &*event::kind(line)? {
+            "tool/call" | "tool/ptc-dispatch-start" | "tool/code-dispatch-start" => Some(Self::Call(
+                serde_json::from_slice::<Call>(line).map_or(Tool::Other, |it| Tool::named(it.data.name)),
+            )),
+            "turn/start" | "turn/end" | "session/end-seed" | "request/context" | "sandbox/mode" => {
+                Event::parse(line).map(|event| Self::Event(Box::new(event)))
+            }
+            _ => None,
+        }
+    }
+}
+
+impl Summary {
+    /// Reads parts of the log on every core, and returns the byte from which to go on later.
+    fn read_on(&mut self, log: &Log, from: u64) -> Result<Option<u64>, Unreadable> {
+        let has_failed = AtomicBool::new(false);
+        let parts = lines::parts(&log.path, from).take_while(|_| !has_failed.load(Ordering::Relaxed));
+        let read = |part: Range<u64>| {
+            let mut marks = Vec::new();
+            let end = lines::read(&log.path, part.clone(), |line| marks.extend(Mark::of(line)));
+            has_failed.fetch_or(end.is_err(), Ordering::Relaxed);
+            (part.start, marks, end)
+        };
+        let is_short = log.stamp.bytes().saturating_sub(from) < 1 << 20;
+        let mut parts: Vec<_> =
+            if is_short { vec![read(from..u64::MAX)] } else { parts.par_bridge().map(read).collect() };
+        parts.sort_by_key(|(start, ..)| *start);
+        parts.into_iter().try_fold(None, |_, (_, marks, end)| {
+            for mark in marks {
+                match mark {
+                    Mark::Call(tool) => self.add_call(tool),
+                    Mark::Event(event) => self.add_event(*event, log.header.seed_length),
+                }
+            }
+            end
+        })
+    }
+
+    fn add_call(&mut self, tool: Tool) {
         self.tool_calls += 1;
         self.commands += u32::from(tool.is_shell());
         if tool.can_write() && self.working_turns.last() != Some(&self.last_turn) {
@@ -85,7 +126,7 @@ impl Summary {
     /// Visits the session's own events. Reading stops where the log's problem begins.
     pub fn own_events(&self, log: &Log, mut visit: impl FnMut(Event)) {
         let setting = |event: &Event| matches!(event.what, What::SandboxMode(_) | What::Folder(_));
-        let _ = lines::read(&log.path, 0, |line| {
+        let _ = lines::read(&log.path, 0..u64::MAX, |line| {
             if let Some(event) = Event::parse(line).filter(|event| event.seq >= self.first_own_seq || setting(event)) {
                 visit(event);
             }
@@ -130,7 +171,7 @@ impl Progress {
         let mut summary = Summary { problem: log.problem(), ..Summary::clone(&self.checkpoint.1) };
         let mut end = None;
         if summary.problem.is_none() {
-            match lines::read(&log.path, self.checkpoint.0, |line| summary.add(line, log.header.seed_length)) {
+            match summary.read_on(log, self.checkpoint.0) {
                 Ok(reached) => end = reached,
                 Err(cause) => {
                     let turn = summary.last_turn;

@@ -153,7 +153,7 @@ fn bad_requests_name_their_cause() {
 #[test]
 fn only_plain_files_inside_the_workspace_are_attached() {
     let stage = Stage::in_git(&[("报告 'a' \"b\".md", "fine\n"), (".env", "A=1\n")]);
-    stage.sh("mkdir ../work-other && echo elsewhere > ../work-other/o.txt && ln -s ../work-other/o.txt link && ln ../work-other/o.txt hard");
+    stage.sh("mkdir ../work-other && echo foreign > ../work-other/o.txt && ln -s ../work-other/o.txt link && ln ../work-other/o.txt hard");
     stage.sh("mkfifo pipe && truncate -s 10G huge");
     let [inside, beside] =
         ["/报告 'a' \"b\".md", "-other/o.txt"].map(|rest| format!("{}{rest}", stage.workspace.display()));
@@ -165,5 +165,5 @@ fn only_plain_files_inside_the_workspace_are_attached() {
     assert_eq!(causes.len(), expected.len());
     causes.iter().zip(expected).for_each(|(cause, part)| assert_has!(cause, part));
     assert_eq!(stage.text("a", "attachments/报告 'a' \"b\".md"), "fine\n");
-    assert!(!stage.runs_hold("elsewhere"));
+    assert!(!stage.runs_hold("foreign"));
 }
