@@ -68,14 +68,17 @@ describe.concurrent('faults', () => {
     expect((await driver.send(chat, 'x')).error.kind).toBe('retry')
   })
 
-  test('QQ: a session that has ended is replaced, and replies run out', async ({ expect }) => {
-    const { standIn, driver, user } = await startChat('qq')
-    standIn.endSession()
-    standIn.say(user, 'new session')
-    const { chat } = await driver.received(1)
-    const results = await Promise.all(Array.from({ length: 6 }, (_, n) => driver.send(chat, `reply ${n}`)))
-    expect(results.map(({ error }) => error?.kind ?? 'sent')).toEqual([...Array(5).fill('sent'), 'await-inbound'])
-  })
+  test.for([0, 4009])(
+    'QQ: a session that has ended (%i) is replaced, and replies run out',
+    async (code, { expect }) => {
+      const { standIn, driver, user } = await startChat('qq')
+      standIn.endSession(code)
+      standIn.say(user, 'new session')
+      const { chat } = await driver.received(1)
+      const results = await Promise.all(Array.from({ length: 6 }, (_, n) => driver.send(chat, `reply ${n}`)))
+      expect(results.map(({ error }) => error?.kind ?? 'sent')).toEqual([...Array(5).fill('sent'), 'await-inbound'])
+    },
+  )
 
   test('DingTalk: a ping is echoed', async ({ expect }) => {
     const { standIn } = await startChat('dingtalk')

@@ -91,16 +91,16 @@ export function feishu(world) {
     return ok({ message_id: `om_${sent.id}` })
   }
 
-  async function authorized(request) {
+  function authorized(request) {
     const { path, body } = request
     if (path === '/open-apis/bot/v3/info') return json({ code: 0, msg: 'ok', bot: BOT })
     if (path === MESSAGES) return send(request)
     if (path === '/open-apis/im/v1/files') {
-      const form = await request.form()
-      const bytes = Buffer.from(await form.get('file').arrayBuffer())
+      const form = request.form()
+      const { bytes } = form.file
       if (bytes.length === 0) return fail(234010, "File's size can't be 0.")
       const key = `file_${world.serial()}`
-      files.set(key, { name: form.get('file_name'), bytes })
+      files.set(key, { name: String(form.file_name.bytes), bytes })
       return ok({ file_key: key })
     }
     const [id, , key] = path.slice(MESSAGES.length + 1).split('/')
@@ -134,12 +134,16 @@ export function feishu(world) {
       },
       admits: (url) => tickets.delete(url.searchParams.get('ticket')),
       socket(opened) {
-        peer = opened
-        for (const [id, bytes] of pending) transmit(id, bytes)
+        let greeted = false
         return (data) => {
           const { service, method, headers, payload } = decodeFrame(data)
           if (method === 0 && headers.type === 'ping' && service === SERVICE) {
             opened.send(encodeFrame({ service, method, headers: { type: 'pong' }, payload: JSON.stringify(CLIENT) }))
+            // The vendor's client misses frames that arrive together with the handshake.
+            if (greeted) return
+            greeted = true
+            peer = opened
+            for (const [id, bytes] of pending) transmit(id, bytes)
           } else if (headers.biz_rt && JSON.parse(payload).code === 200) pending.delete(headers.message_id)
         }
       },

@@ -100,9 +100,11 @@ export function qq(world) {
       /** QQ has no acknowledgements, so this counts what was not yet written to a connection. */
       unacknowledged: () => events.length - delivered,
       expireToken: () => void (token = `access-${world.serial()}-new`),
-      endSession() {
+      /** With a close code, or else by asking for a reconnect and then refusing to resume. */
+      endSession(code) {
         session = undefined
-        peer.send({ op: 7 })
+        if (code) peer.close(code)
+        else peer.send({ op: 7 })
         peer = undefined
       },
     },

@@ -10,12 +10,24 @@ export const json = (body, status = 200, headers = {}) => ({
   body: JSON.stringify(body),
 })
 
+/** Each field as `{name, bytes}`. Node's own parser refuses forms that the services' clients send. */
+function readForm(bytes, boundary) {
+  const parts = bytes.toString('latin1').split(`--${boundary}`).slice(1, -1)
+  const fields = parts.map((part) => {
+    const end = part.indexOf('\r\n\r\n')
+    const head = Buffer.from(part.slice(0, end), 'latin1').toString()
+    const value = (key) => new RegExp(`\\b${key}="?([^";\\r]*)`).exec(head)?.[1]
+    return [value('name'), { name: value('filename'), bytes: Buffer.from(part.slice(end + 4, -2), 'latin1') }]
+  })
+  return Object.fromEntries(fields)
+}
+
 async function readRequest(incoming) {
   const { pathname, searchParams } = new URL(incoming.url, 'http://stand-in')
   const bytes = Buffer.concat(await incoming.toArray())
   const type = incoming.headers['content-type'] ?? ''
   const body = type.includes('json') && bytes.length > 0 ? JSON.parse(bytes) : {}
-  const form = () => new Response(bytes, { headers: { 'content-type': type } }).formData()
+  const form = () => readForm(bytes, type.split('boundary=')[1])
   const { method, headers, socket } = incoming
   return { method, path: pathname, query: Object.fromEntries(searchParams), headers, bytes, body, form, socket }
 }

@@ -62,14 +62,10 @@ export function telegram(world) {
       const buttons = buttonsOf(body.reply_markup)
       return refuse(body) ?? ok(messageOf(Object.assign(card, { text: body.text, buttons, closed: !buttons.length })))
     },
-    async sendDocument(request) {
-      // Telegram also takes the header forms without quotes or spaces, which Node's parser does not.
-      const parts = request.bytes.toString('latin1').split(`--${request.headers['content-type'].split('boundary=')[1]}`)
-      const content = (part) => Buffer.from(part.slice(part.indexOf('\r\n\r\n') + 4, -2), 'latin1')
-      const chat = content(parts.find((part) => /name="?chat_id/.test(part))).toString()
-      const document = parts.find((part) => /^[^]*?filename=/.test(part.split('\r\n\r\n')[0]))
-      const name = Buffer.from(/filename="?([^"\r]*)/.exec(document)[1], 'latin1').toString()
-      const file = { name, bytes: content(document) }
+    sendDocument(request) {
+      const form = request.form()
+      const chat = String(form.chat_id.bytes)
+      const file = form[String(form.document.bytes).replace('attach://', '')] ?? form.document
       if (file.bytes.length === 0) return fail(400, 'Bad Request: file must be non-empty')
       return refuse({ chat_id: chat }) ?? ok(messageOf(world.show(request.socket, { chat, file })))
     },

@@ -73,6 +73,7 @@ export function weixin(world) {
       uploads.set(`u+${body.filekey}`, body)
       return json({ upload_param: `u+${body.filekey}` })
     },
+    'msg/notifystart': () => json({ ret: 0 }),
     getconfig: () => json({ ret: 0, typing_ticket: 'ticket' }),
     sendtyping: ({ body }) =>
       json({ ret: body.typing_ticket === 'ticket' && extras.typing.push(body.ilink_user_id) ? 0 : -3 }),
@@ -93,7 +94,10 @@ export function weixin(world) {
     if (login.status === 'wait') return { status: 'wait' }
     if (login.number && verify_code !== login.number) return { status: 'need_verifycode' }
     login.number = undefined
-    if (login.status === 'scaned') return (login.status = 'confirmed') && { status: 'scaned' }
+    if (login.status === 'scaned') {
+      login.status = 'confirmed'
+      return { status: 'scaned' }
+    }
     world.revoked = false
     return { status: 'confirmed', bot_token: TOKEN, ilink_bot_id: BOT, baseurl: world.url, ilink_user_id: login.user }
   }

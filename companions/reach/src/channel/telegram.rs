@@ -117,8 +117,9 @@ impl Channel for Telegram {
             Outgoing::Text(text) => self.method("sendMessage").json(&text_message(chat, text, &[])),
             Outgoing::Card { text, buttons } => self.method("sendMessage").json(&text_message(chat, text, buttons)),
             Outgoing::File { name, bytes } => {
-                let document = Part::bytes(bytes.clone()).file_name(name.clone());
-                let form = Form::new().percent_encode_noop().text("chat_id", chat.id.clone());
+                // The name goes into a header, which a line break would end.
+                let document = Part::bytes(bytes.clone()).file_name(name.replace(char::is_control, "_"));
+                let form = Form::new().text("chat_id", chat.id.clone());
                 self.method("sendDocument").multipart(form.part("document", document)).timeout(TRANSFER_DEADLINE)
             }
         };

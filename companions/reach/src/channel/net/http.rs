@@ -41,7 +41,7 @@ impl Address {
     }
 }
 
-/// One service's HTTP client. Its WebSockets start here too, so they take the same proxy and certificates.
+/// One service's HTTP client. Its sockets start here too, so they take the same proxy and certificates.
 #[derive(Clone)]
 pub struct Http {
     client: Client,
@@ -53,7 +53,10 @@ impl Http {
     /// `secret` is kept out of every error.
     pub fn new(service: &'static str, proxy: &str, secret: &str) -> Result<Self> {
         // Fails only if a provider is there already.
-        #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds in seconds with any C compiler")]
+        #[expect(
+            deprecated,
+            reason = "ring lacks post-quantum key exchange, but builds in seconds with any C compiler"
+        )]
         let _ = rustls::crypto::ring::default_provider().install_default();
         let mut builder = Client::builder()
             .user_agent(concat!("dsh-reach/", env!("CARGO_PKG_VERSION")))

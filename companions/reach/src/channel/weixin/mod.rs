@@ -10,7 +10,7 @@ use api::Api;
 use async_trait::async_trait;
 pub use login::{LoginPrompt, WeixinSession, weixin_login};
 use serde_json::{Value, json};
-use tokio::time::{Instant, sleep_until, timeout};
+use tokio::time::{Instant, sleep_until};
 
 use super::{
     Attachment, Channel, Chat, Config, Content, Error, Host, Inbound, Limits, Outgoing, Rate, Result, Sent, literal,
@@ -19,8 +19,6 @@ use super::{
 
 /// The service holds a poll for 35 seconds.
 const POLL_DEADLINE: Duration = Duration::from_secs(45);
-/// There is no call that only checks the login, but a bad one is refused sooner than this.
-const REFUSAL_TIME: Duration = Duration::from_secs(1);
 /// Keeps a service that answers empty polls at once from being flooded.
 const EMPTY_POLL_PACE: Duration = Duration::from_millis(250);
 const FROM_BOT: u8 = 2;
@@ -48,19 +46,15 @@ impl Weixin {
     async fn receive(&self) -> Result<Infallible> {
         let mut cursor = self.link.cursor().unwrap_or_default();
         let mut deadline = POLL_DEADLINE;
-        let mut online = false;
+        // This shows that the service is there, without the wait of a poll. Tencent's client, too, ignores a refusal.
+        match self.api.call(self.api.post("msg/notifystart", json!({}))?).await {
+            Err(error @ (Error::Retry { .. } | Error::LoggedOut(_))) => return Err(error),
+            _ => self.link.online(self.link.account()),
+        }
         loop {
             let started = Instant::now();
-            let request = self.api.post("getupdates", json!({"get_updates_buf": cursor}))?.timeout(deadline);
-            let mut poll = std::pin::pin!(self.api.call(request));
-            let early = timeout(REFUSAL_TIME, &mut poll).await.ok().transpose()?;
-            if !std::mem::replace(&mut online, true) {
-                self.link.online(self.link.account());
-            }
-            let batch = match early {
-                Some(batch) => batch,
-                None => poll.await?,
-            };
+            let poll = self.api.post("getupdates", json!({"get_updates_buf": cursor}))?.timeout(deadline);
+            let batch = self.api.call(poll).await?;
             for message in batch.list("/msgs") {
                 self.link.deliver(read_message(message)).await?;
             }
