@@ -20,7 +20,7 @@ describe.concurrent('faults', () => {
   test.for(['telegram', 'weixin', 'feishu', 'qq', 'dingtalk'])(
     '%s: a hung connection is replaced',
     async (service, { expect }) => {
-      const { standIn, driver, user } = await startChat(service, { config: { telegramPollSec: 1 } })
+      const { standIn, driver, user } = await startChat(service, { config: { telegramPollSec: '1' } })
       await driver.wait('a poll to hang', () => {
         const idle = standIn.unacknowledged() === 0 && standIn.connected()
         if (idle) standIn.hang()

@@ -8,7 +8,7 @@ pub struct Config {
     pub proxy: String,
     pub telegram_base_url: String,
     /// How long Telegram holds a poll open. Lower it behind a proxy that cuts idle connections.
-    pub telegram_poll_sec: u64,
+    pub telegram_poll_sec: String,
     pub feishu_base_url: String,
     #[serde(rename = "baseUrl")]
     pub weixin_base_url: String,
@@ -27,7 +27,7 @@ impl Default for Config {
         Self {
             proxy: String::new(),
             telegram_base_url: "https://api.telegram.org".into(),
-            telegram_poll_sec: 25,
+            telegram_poll_sec: "25".into(),
             feishu_base_url: "https://open.feishu.cn".into(),
             weixin_base_url: "https://ilinkai.weixin.qq.com".into(),
             weixin_cdn_base_url: "https://novac2c.cdn.weixin.qq.com/c2c".into(),

@@ -1,5 +1,7 @@
 //! Keeps text as it is on services that have no plain text.
 
+const LONGEST_RUN: usize = 32;
+
 /// For a service that renders Markdown: text that could be read as markup goes into a code block that it can't end.
 pub fn in_markdown(text: &str) -> String {
     let inline = text.contains(['*', '_', '`', '~', '[', '<', '\\', '|', '&', '$']);
@@ -7,6 +9,9 @@ pub fn in_markdown(text: &str) -> String {
     if !inline && !block {
         return text.to_owned();
     }
+    // Keeps the fence short, so that the message stays within the service's limit.
+    let long_run = "`".repeat(LONGEST_RUN);
+    let text = text.replace(&long_run, &format!("{long_run}\u{200b}"));
     let longest_run = text.split(|character| character != '`').map(str::len).max().unwrap_or(0);
     let fence = "`".repeat(longest_run.max(2) + 1);
     format!("{fence}\n{text}\n{fence}")
@@ -36,6 +41,11 @@ mod tests {
     #[test]
     fn a_fence_in_the_text_does_not_end_the_block() {
         assert_eq!(in_markdown("````\n![](x)"), "`````\n````\n![](x)\n`````");
+    }
+
+    #[test]
+    fn the_worst_text_still_fits_wechat() {
+        assert!(in_markdown(&"`".repeat(3800)).encode_utf16().count() <= 4000);
     }
 
     #[test]

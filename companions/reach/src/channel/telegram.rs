@@ -31,14 +31,14 @@ impl Telegram {
         let (bot, secret) = token.split_once(':').filter(|_| token.bytes().all(is_token)).ok_or_else(|| {
             Error::LoggedOut("a Telegram token looks like 123456:ABC-def; copy it from @BotFather".into())
         })?;
-        if !(1..=50).contains(&config.telegram_poll_sec) {
-            return Err(Error::Never("telegramPollSec must be from 1 to 50".into()));
-        }
+        let Ok(poll_seconds @ 1..=50) = config.telegram_poll_sec.parse() else {
+            return Err(Error::Never("telegramPollSec must be a whole number from 1 to 50".into()));
+        };
         Ok(Self {
             http: Http::new("Telegram", &config.proxy, secret)?,
             base: Address::parse("telegramBaseUrl", &config.telegram_base_url)?,
             token: token.to_owned(),
-            poll_seconds: config.telegram_poll_sec,
+            poll_seconds,
             link: Link::new(host, bot),
         })
     }

@@ -77,7 +77,7 @@ impl Channel for Weixin {
     fn limits(&self) -> Limits {
         Limits {
             // 4,000, less room for a code fence.
-            text_units: 3900,
+            text_units: 3800,
             buttons: 0,
             edits_cards: false,
             file_bytes: Some(30_000_000),
