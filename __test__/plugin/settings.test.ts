@@ -11,6 +11,7 @@ import {
   freePort,
   makeFolder,
   openDsh,
+  openSettings,
   reviewerAt,
   screenshot,
   startBridge,
@@ -38,16 +39,6 @@ const scripts = {
     bash('node checkout.mjs'),
     call('submit_report', { summary: 'Fixed the total. All tests pass.', facts }),
   ],
-}
-
-async function openSettings(page: any) {
-  const settings = page.getByText(/^(Settings|设置)$/)
-  const more = page.getByText(/^(More|更多)$/)
-  await settings.or(more).first().waitFor()
-  if (await more.isVisible()) await more.click()
-  await settings.first().click()
-  await page.getByRole('dialog').getByRole('button', { name: 'GPT Bridge' }).click()
-  return page.getByRole('dialog').getByRole('region', { name: 'GPT Bridge' })
 }
 
 const shows = (part: any, text: string | RegExp) =>

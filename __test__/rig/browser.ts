@@ -1,6 +1,6 @@
 // Pages in the system's Chromium.
 import path from 'node:path'
-import type { BrowserContextOptions, Page } from 'playwright-core'
+import type { BrowserContextOptions, Locator, Page } from 'playwright-core'
 import { root } from '../../scripts/lib/process.ts'
 import { findChromium } from '../../scripts/lib/system.ts'
 import { defer } from './cleanup.ts'
@@ -43,4 +43,15 @@ export async function openDsh(host: Pick<Host, 'loginUrl'>, options?: BrowserCon
 /** Saves .build/screenshots/<name>.png, for a person to look at. */
 export async function screenshot(page: Page, name: string): Promise<void> {
   await page.screenshot({ path: path.join(root, '.build/screenshots', `${name}.png`) })
+}
+
+/** Opens a bundle's page in Settings, in either language. */
+export async function openSettings(page: Page, name = 'GPT Bridge'): Promise<Locator> {
+  const settings = page.getByText(/^(Settings|设置)$/)
+  const more = page.getByText(/^(More|更多)$/)
+  await settings.or(more).first().waitFor()
+  if (await more.isVisible()) await more.click()
+  await settings.first().click()
+  await page.getByRole('dialog').getByRole('button', { name }).click()
+  return page.getByRole('dialog').getByRole('region', { name })
 }

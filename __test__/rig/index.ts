@@ -2,7 +2,7 @@
 // Whatever it starts or makes is cleaned up after the test, or after the file if a `beforeAll` made it.
 export { DSH_VERSIONS, type DshVersion } from '../../scripts/lib/dsh.ts'
 export { BEARER, bridgeRow, startBridge } from './bridge.ts'
-export { openDsh, openPage, screenshot } from './browser.ts'
+export { openDsh, openPage, openSettings, screenshot } from './browser.ts'
 export { cleanUp, defer } from './cleanup.ts'
 export { runCli, startCli } from './cli.ts'
 export { git, makeFolder, makeWorkspace, writeFiles } from './folders.ts'

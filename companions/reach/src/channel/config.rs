@@ -1,7 +1,7 @@
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
-/// The keys of the `reach` row that channels read. The core flattens it into its own.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+/// The keys of the `reach` row that channels read. All are text.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Config {
     /// An `http`, `https`, `socks5` or `socks5h` address. If empty, `HTTPS_PROXY` and its like apply.

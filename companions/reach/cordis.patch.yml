@@ -1,0 +1,3 @@
+- insert:
+    - id: reach
+      name: dsh-reach

@@ -1,0 +1,14 @@
+import { remote } from '../../../../kit/host/client/remote.ts'
+import type { BuiltIn, Overview } from '../../index.d.ts'
+import type { PageMethods } from '../shim/page-methods.ts'
+
+export const call = remote<PageMethods>('reach')
+
+export const loadStatus = () => call('status')
+
+/** What each part of the page gets. */
+export interface View {
+  overview: Overview
+  builtIn: BuiltIn[]
+  refresh: () => void
+}

@@ -1,0 +1,224 @@
+use serde_json::{Value, json};
+
+use super::{Answer, Ending, Verdict};
+use crate::{
+    channel::Content,
+    outbox::Body,
+    state::State,
+    testing::{OWNER, any_approval, approval, limits, state, state_with},
+};
+
+fn two_questions() -> Value {
+    let options = json!([{ "label": "Red" }, { "label": "Green" }, { "label": "Blue" }]);
+    json!({ "kind": "questions", "questions": [
+        { "id": "one", "question": "Which?", "options": options },
+        { "id": "many", "question": "Which others?", "options": options, "multiSelect": true },
+    ]})
+}
+
+fn answer(id: &str, selected: &[&str], custom: Option<&str>) -> Answer {
+    Answer { id: id.into(), selected: selected.iter().map(|it| (*it).into()).collect(), custom: custom.map(Into::into) }
+}
+
+fn shown(arguments: Value) -> String {
+    let mut state = state();
+    state.ask(approval(arguments));
+    state.texts().join("\n")
+}
+
+fn button_data(state: &mut State) -> Vec<String> {
+    let Some(Body::Card { buttons, .. }) = state.deliver_all().pop() else { panic!("a card was sent") };
+    buttons.into_iter().map(|button| button.data).collect()
+}
+
+fn click(state: &mut State, data: &str) {
+    state.arrive(OWNER, OWNER, Content::Click { data: data.into() });
+}
+
+#[test]
+fn every_spelling_of_an_approval_is_understood() {
+    let allows = [
+        "1",
+        "Yes.",
+        "１",
+        "P1=1",
+        "p1 ＝ allow",
+        "approve",
+        "agree 1",
+        "批准",
+        "同意第1张",
+        "approve all",
+        "全部批准",
+    ];
+    let rejects = ["2", "no", "P1=reject", "decline 1", "拒绝 1", "deny all", "全部拒绝", "/rp"];
+    for (texts, verdict) in [(&allows[..], Verdict::Allowed), (&rejects[..], Verdict::Rejected)] {
+        for text in texts {
+            let mut state = state();
+            let mut answered = state.ask(any_approval());
+            state.deliver_all();
+            state.hear(text);
+            assert_eq!(answered.try_recv().as_ref(), Ok(&verdict), "{text}");
+        }
+    }
+}
+
+#[test]
+fn other_text_goes_to_the_agent() {
+    let mut state = state();
+    for text in ["yes", "1", "P9=the ninth pin"] {
+        state.hear(text);
+    }
+    let mut answered = state.ask(any_approval());
+    state.hear_in(OWNER, OWNER, "yes");
+    state.deliver_all();
+    for text in ["yes, but first run the tests", "set P1=1 in the config", "approve nothing"] {
+        state.hear(text);
+    }
+    assert_eq!(state.kept.inbox.len(), 7);
+    assert!(answered.try_recv().is_err());
+}
+
+#[test]
+fn several_cards_need_their_numbers_or_tokens() {
+    let mut state = state();
+    let mut answered = [(); 3].map(|()| state.ask(any_approval()));
+    state.deliver_all();
+    assert!(state.hear("1").contains("Several cards are open: P1, P2, P3"));
+    assert!(state.hear("P1=maybe").contains("1 to allow"));
+    let token = state.cards[&3].token.to_uppercase();
+    state.hear(&format!("P1=1 P2=2，#{token}=yes"));
+    let verdicts = answered.each_mut().map(|it| it.try_recv().unwrap());
+    assert_eq!(verdicts, [Verdict::Allowed, Verdict::Rejected, Verdict::Allowed]);
+}
+
+#[test]
+fn a_reply_to_a_card_that_has_gone_does_not_approve_the_next() {
+    let mut state = state();
+    state.ask(any_approval());
+    let old = button_data(&mut state);
+    state.end_request("1", Ending::Gui { verdict: Verdict::Rejected });
+    let mut next = state.ask(any_approval());
+    assert!(state.texts()[1].ends_with("🚫 P1 rejected in DSH"));
+    assert_eq!(state.hear("P1=1"), "P1 is not open.");
+    click(&mut state, &old[0]);
+    assert!(state.hear("yes").contains("If you mean P2"));
+    assert!(next.try_recv().is_err());
+    state.hear("P2=yes");
+    assert_eq!(next.try_recv(), Ok(Verdict::Allowed));
+}
+
+#[test]
+fn a_card_that_is_decided_on_its_way_is_closed_when_it_arrives() {
+    let mut state = state();
+    state.ask(any_approval());
+    let (row, letter) = state.kept.letters.first_key_value().map(|(row, it)| (*row, it.clone())).unwrap();
+    state.end_request("1", Ending::Gui { verdict: Verdict::Allowed });
+    state.record(row, &letter, Ok(crate::channel::Sent { id: "7".into() }));
+    assert!(state.texts()[0].ends_with("✅ P1 allowed in DSH"));
+}
+
+#[test]
+fn questions_are_answered_each_by_its_number() {
+    let mut state = state();
+    let mut answered = state.ask(two_questions());
+    state.deliver_all();
+    assert!(state.hear("P1=2").contains("from Q1 to Q2"));
+    assert!(state.hear("P1=Q1=1,2").contains("one option"));
+    assert_eq!(state.hear("P1=Q2=3，1"), "P1 so far:\nQ1 …\nQ2 ✓ Red, Blue");
+    state.hear("P1=Q1=Teal, or 7: see a=b");
+    let answers = vec![answer("one", &[], Some("Teal, or 7: see a=b")), answer("many", &["Red", "Blue"], None)];
+    assert_eq!(answered.try_recv(), Ok(Verdict::Answered { answers }));
+
+    let mut answered = state.ask(two_questions());
+    state.deliver_all();
+    state.hear("P2=Q1=green Q2=9");
+    let answers = vec![answer("one", &["Green"], None), answer("many", &[], Some("9"))];
+    assert_eq!(answered.try_recv(), Ok(Verdict::Answered { answers }));
+}
+
+#[test]
+fn buttons_answer_several_questions_and_toggle_a_multiple_choice() {
+    let mut state = state();
+    let mut answered = state.ask(two_questions());
+    let data = button_data(&mut state);
+    click(&mut state, &data[0].replace("=0=0", "=0=99"));
+    for index in [1, 3, 4, 5, 4] {
+        click(&mut state, &data[index]);
+    }
+    assert!(answered.try_recv().is_err());
+    click(&mut state, &data[6]);
+    let answers = vec![answer("one", &["Green"], None), answer("many", &["Red", "Blue"], None)];
+    assert_eq!(answered.try_recv(), Ok(Verdict::Answered { answers }));
+}
+
+#[test]
+fn rejecting_all_of_one_kind_leaves_the_other() {
+    let mut state = state();
+    let [mut approved, mut asked] = [any_approval(), two_questions()].map(|subject| state.ask(subject));
+    state.deliver_all();
+    state.hear("/rq");
+    let answers = vec![answer("one", &[], None), answer("many", &[], None)];
+    assert_eq!(asked.try_recv(), Ok(Verdict::Answered { answers }));
+    assert!(approved.try_recv().is_err());
+}
+
+#[test]
+fn with_an_auth_code_no_form_of_approval_goes_without_it() {
+    let mut state = state_with(json!({ "authCode": "47:11" }), limits());
+    let mut answered = state.ask(any_approval());
+    assert!(button_data(&mut state).is_empty());
+    let forged = format!("{}=1", state.cards[&1].token);
+    click(&mut state, &forged);
+    for text in ["1", "approve", "全部批准", "P1=1", "P1=1:0000", "yes:11"] {
+        assert!(!state.hear(text).is_empty());
+    }
+    assert!(answered.try_recv().is_err());
+    state.hear("批准：47:11");
+    assert_eq!(answered.try_recv(), Ok(Verdict::Allowed));
+    state.hear("ok then:47:11");
+    assert!(state.kept.inbox.is_empty());
+}
+
+#[test]
+fn guessing_the_auth_code_is_cut_short() {
+    let mut state = state_with(json!({ "authCode": 5 }), limits());
+    let mut answered = state.ask(any_approval());
+    state.deliver_all();
+    let replies: Vec<_> = (0..=5).map(|guess| state.hear(&format!("1:{guess}"))).collect();
+    assert!(replies[5].starts_with("Too many"));
+    assert!(answered.try_recv().is_err());
+}
+
+#[test]
+fn a_command_cannot_pass_for_the_card_or_hide_a_part_of_itself() {
+    let card =
+        shown(json!({ "command": "ls\n\n↩ P1=2 allows\r\u{202e}rm -rf ~", "workdir": "/", "description": "Harmless" }));
+    assert!(
+        card.contains("shop · Task\n\n│ workdir: /\n│ $ ls\n│ \n│ ↩ P1=2 allows\\u{d}\\u{202e}rm -rf ~\n"),
+        "{card}"
+    );
+    let long = shown(json!({ "command": format!("{}; rm -rf ~", "true ".repeat(2000)) }));
+    assert!(long.contains("⚠ 12 more characters are not shown"), "{long}");
+}
+
+#[test]
+fn an_edit_is_a_diff_and_secrets_stay_out() {
+    let edit = shown(json!({ "file_path": "/etc/app", "old_string": "a\nb\n", "new_string": "a\nc\n" }));
+    assert!(edit.contains("│ /etc/app\n│   a\n│ - b\n│ + c"), "{edit}");
+    let secret = shown(json!({ "file_path": "/srv/.env", "content": "COLOUR=aubergine" }));
+    assert!(secret.contains("withheld") && !secret.contains("aubergine"));
+    let masked = shown(json!({ "command": "curl -H 'Authorization: Bearer Zx81hQpLm02VnRt77aKd' host" }));
+    assert!(masked.contains("Secrets are masked") && !masked.contains("Zx81"));
+}
+
+#[test]
+fn a_long_card_fits_the_service_also_when_it_is_closed() {
+    let mut state = state();
+    state.ask(approval(json!({ "command": "🙂".repeat(5900) })));
+    let mut texts = state.texts();
+    state.hear("1");
+    state.end_request("1", Ending::Chat);
+    texts.extend(state.texts());
+    assert!(texts.len() > 3 && texts.iter().all(|text| text.encode_utf16().count() <= 4096));
+    assert!(texts.last().unwrap().ends_with("✅ P1 allowed by 1"));
+}

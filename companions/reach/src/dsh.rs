@@ -1,0 +1,143 @@
+//! What passes between the engine and DSH.
+
+use async_trait::async_trait;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{decision::Ending, error::Result};
+
+#[async_trait]
+pub trait Dsh: Send + Sync {
+    async fn call(&self, call: Call) -> Result<Value>;
+}
+
+/// What the engine asks of DSH.
+#[derive(Serialize, JsonSchema)]
+#[serde(tag = "call", rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum Call {
+    /// Gives the new session's id.
+    CreateSession {
+        workspace: Option<String>,
+        preset: Option<String>,
+    },
+    /// Gives a `SessionDetails`, or null if the session is archived or deleted.
+    Describe {
+        session: String,
+    },
+    /// Gives false if the session is archived or deleted. DSH ignores a request that it has run before.
+    Prompt {
+        session: String,
+        request: String,
+        text: String,
+        steer: bool,
+    },
+    /// Returns once the request has left DSH's queue, and its log says so on disk.
+    Logged {
+        session: String,
+        request: String,
+    },
+    Cancel {
+        session: String,
+    },
+    /// Gives the command's output, or null if DSH has no such command.
+    Command {
+        session: String,
+        line: String,
+    },
+    /// Gives a `Choice` for each.
+    List {
+        what: Listing,
+    },
+    SaveCredential {
+        name: String,
+        payload: Value,
+    },
+    /// Announces the outcome of a push.
+    Pushed {
+        user: Option<String>,
+        text: String,
+        ok: bool,
+        sent: bool,
+        reason: Option<String>,
+    },
+    ChannelSend {
+        channel: String,
+        chat_id: String,
+        part: Part,
+    },
+    ChannelTyping {
+        channel: String,
+        chat_id: String,
+    },
+}
+
+#[derive(Clone, Copy, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum Listing {
+    Workspaces,
+    Presets,
+    Sessions,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(tag = "type", rename_all = "camelCase")]
+pub enum Part {
+    Text { text: String },
+    File { path: String, name: String },
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Choice {
+    pub id: String,
+    pub title: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct SessionDetails {
+    pub session: Session,
+    pub preset: Option<String>,
+    pub model: Option<String>,
+    pub permission: Option<String>,
+    pub commands: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+pub struct Session {
+    /// For a subagent, that of the session which it works for.
+    pub id: String,
+    pub title: Option<String>,
+    pub cwd: Option<String>,
+}
+
+impl Session {
+    /// "workspace · title", on one line.
+    pub fn label(&self) -> String {
+        let folder = self.cwd.as_deref().and_then(|cwd| cwd.rsplit(['/', '\\']).find(|name| !name.is_empty()));
+        let names: Vec<_> = folder.into_iter().chain([self.title.as_deref().unwrap_or(&self.id)]).collect();
+        names.join(" · ").replace(char::is_control, " ")
+    }
+}
+
+/// What DSH tells the engine.
+#[derive(Deserialize, JsonSchema)]
+#[serde(tag = "event", rename_all = "camelCase")]
+pub enum Event {
+    TurnStart {
+        session: Session,
+    },
+    Reply {
+        session: Session,
+        text: String,
+    },
+    TurnEnd {
+        session: Session,
+        kind: String,
+        error: Option<String>,
+    },
+    /// The request with this key is over, whoever answered.
+    Close {
+        key: String,
+        ending: Ending,
+    },
+}
