@@ -23,6 +23,14 @@ pub struct Epoch {
     second: u64,
 }
 
+impl Epoch {
+    /// For what only a user's `rm` can change without a beat.
+    #[must_use]
+    pub fn coarser(self) -> Self {
+        Self { second: self.second / 10, ..self }
+    }
+}
+
 impl Pulse {
     pub fn new(store: &Path) -> Self {
         Self { path: store.join("pulse"), born: Instant::now() }

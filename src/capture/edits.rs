@@ -69,7 +69,12 @@ impl Edits {
             self.files.insert(path.clone(), Arc::clone(&after));
         }
         let kind = if is_secret_file(&path) { FileKind::Secret } else { kind };
-        Difference { path, before: before.map(|text| self.keep(text, kind)), after: Some(self.keep(after, kind)) }
+        Difference {
+            path,
+            before: before.map(|text| self.keep(text, kind)),
+            after: Some(self.keep(after, kind)),
+            changed_at: None,
+        }
     }
 
     fn keep(&mut self, text: Arc<str>, kind: FileKind) -> Version {

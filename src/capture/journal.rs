@@ -1,9 +1,10 @@
 //! Where a recorder's records go. Nothing reaches the disk until the session has done some work.
 
-use std::{io, mem};
+use std::{io, mem, sync::Arc};
 
-use dsh_kit::redact::Clean;
+use dsh_kit::redact::{Clean, Redactor};
 
+use super::remask;
 use crate::{
     run::{
         Draft, Store,
@@ -28,6 +29,8 @@ pub struct Journal {
     waiting: Vec<Record>,
     /// The latest title, model and sandbox mode, which every seal repeats.
     settings: Vec<Record>,
+    /// What all of the above has passed.
+    redactor: Option<Arc<Redactor>>,
 }
 
 impl Journal {
@@ -44,6 +47,7 @@ impl Journal {
             draft,
             waiting,
             settings,
+            redactor: None,
         }
     }
 
@@ -77,6 +81,15 @@ impl Journal {
         self.settings.retain(|old| mem::discriminant(old) != mem::discriminant(&setting));
         self.settings.push(setting.clone());
         self.draft.as_mut().map_or(Ok(()), |draft| draft.append([setting]))
+    }
+
+    /// Applies a redactor that knows more values than the last to all that is not sealed yet.
+    pub fn mask_with(&mut self, redactor: &Arc<Redactor>) -> io::Result<()> {
+        if self.redactor.replace(Arc::clone(redactor)).is_none_or(|last| Arc::ptr_eq(&last, redactor)) {
+            return Ok(());
+        }
+        self.settings.iter_mut().chain(&mut self.waiting).for_each(|record| remask::texts(record, redactor));
+        self.draft.as_mut().map_or(Ok(()), |draft| remask::draft(draft, redactor))
     }
 
     pub fn has_title(&self) -> bool {

@@ -9,12 +9,13 @@ mod edits;
 mod journal;
 mod output;
 mod recorder;
+mod remask;
 mod report;
 mod shell_result;
 pub mod snapshot;
 mod workspace;
 
-pub use activity::Activity;
+pub use activity::{Activity, Focus};
 pub use attach::{NotAttached, attach};
 pub use edits::Edits;
 pub use journal::Journal;

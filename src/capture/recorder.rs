@@ -10,7 +10,7 @@ use dsh_kit::{redact::Clean, secret_file::is_secret_file};
 use serde_json::Value;
 
 use super::{
-    Activity, Journal, Refusal, Workspace,
+    Activity, Focus, Journal, Refusal, Workspace,
     commands::{self, Commands},
     edits::{Edit, Edits},
     report,
@@ -39,6 +39,7 @@ enum Call {
     Edit { file: PathBuf, relative: Option<String>, edit: Edit },
     JobRead(String),
     Report(Value),
+    Delegate,
     Writer,
 }
 
@@ -55,7 +56,10 @@ pub struct Recorder {
     busy_subagents: HashSet<SessionId>,
     folders: HashMap<Option<SessionId>, PathBuf>,
     calls: HashMap<String, Call>,
-    approvals: HashMap<String, (Clean, Clean)>,
+    /// By their ids: the call, the tool and the reason.
+    approvals: HashMap<String, (Option<String>, Clean, Clean)>,
+    /// Until when each call waited for approval: for ever while it is not allowed.
+    waits: HashMap<String, Millis>,
 }
 
 impl Recorder {
@@ -78,6 +82,7 @@ impl Recorder {
             folders: HashMap::new(),
             calls: HashMap::new(),
             approvals: HashMap::new(),
+            waits: HashMap::new(),
         }
     }
 
@@ -87,27 +92,43 @@ impl Recorder {
 
     /// Whether anything of the session may be changing files.
     pub fn is_at_work(&self) -> bool {
-        self.in_turn || !self.busy_subagents.is_empty() || !self.commands.running.is_empty()
+        self.is_awake() || !self.commands.running.is_empty()
+    }
+
+    /// Whether it or a subagent is in a turn.
+    pub fn is_awake(&self) -> bool {
+        self.in_turn || !self.busy_subagents.is_empty()
     }
 
     /// Whether the call is one that the workspace must be looked at after.
     pub fn is_writing(&self, agent: Agent, call: &str) -> bool {
         let key = key(agent, call);
         self.commands.running.contains_key(&key)
-            || matches!(self.calls.get(&key), Some(Call::Edit { .. } | Call::Writer))
+            || matches!(self.calls.get(&key), Some(Call::Edit { .. } | Call::Delegate | Call::Writer))
     }
 
     pub fn activity(&self) -> Activity {
-        let writing = || self.commands.running.values().filter(|command| !command.is_read_only);
-        let mut commands: Vec<_> = writing().map(|command| command.id).collect();
+        let writing = || self.commands.running.iter().filter(|(_, command)| !command.is_read_only);
+        let mut commands: Vec<_> = writing().map(|(_, command)| command.id).collect();
         commands.sort_unstable();
         let file = |call: &Call| if let Call::Edit { relative, .. } = call { relative.clone() } else { None };
-        let has_writer = self.calls.values().any(|call| matches!(call, Call::Writer));
+        let is_writer = |call: &Call| {
+            matches!(call, Call::Writer) || matches!(call, Call::Delegate) && self.busy_subagents.is_empty()
+        };
+        let is_hands_on = self.calls.values().any(is_writer) || writing().any(|(_, command)| !command.is_job);
+        let under_way = self.calls.keys().chain(writing().map(|(key, _)| key));
         Activity {
             commands,
             files: self.calls.values().filter_map(file).collect(),
-            has_other_writer: has_writer || self.commands.has_detached,
-            is_hands_on: has_writer || writing().any(|command| !command.is_job),
+            focus: if is_hands_on {
+                Focus::HandsOn
+            } else if self.is_awake() {
+                Focus::Near
+            } else {
+                Focus::Away
+            },
+            has_detached: self.commands.has_detached,
+            waited_until: under_way.map(|key| self.waits.get(key).copied()).min().flatten(),
         }
     }
 
@@ -138,11 +159,14 @@ impl Recorder {
                 let end = JobEnd { call: end.call.map(|call| key(agent, &call)), ..end };
                 self.commands.job_ended(end, at, &mut self.journal, workspace)?;
             }
-            (What::ApprovalAsked { id, tool, reason }, _) => {
-                self.approvals.insert(id, (workspace.clean(&tool), workspace.clean(&reason)));
+            (What::ApprovalAsked { id, call, tool, reason }, _) => {
+                let call = call.map(|call| key(agent, &call));
+                self.waits.extend(call.clone().map(|call| (call, Millis::MAX)));
+                self.approvals.insert(id, (call, workspace.clean(&tool), workspace.clean(&reason)));
             }
             (What::ApprovalDecided { id, outcome }, _) => {
-                if let Some((tool, reason)) = self.approvals.remove(&id) {
+                if let Some((call, tool, reason)) = self.approvals.remove(&id) {
+                    self.waits.extend(call.filter(|_| outcome.starts_with("allowed")).map(|call| (call, at)));
                     self.journal.write(Record::Approval(Approval {
                         turn,
                         tool,
@@ -156,7 +180,7 @@ impl Recorder {
             }
             _ => {}
         }
-        Ok(())
+        self.journal.mask_with(&workspace.redactor())
     }
 
     pub fn submit(&mut self, agent: Agent, arguments: Value, workspace: &mut Workspace) -> Result<Vec<Refusal>> {
@@ -173,7 +197,7 @@ impl Recorder {
         let (redactor, mut changes) = (workspace.redactor(), Vec::<Change>::new());
         let is_off_limits = workspace.off_limits();
         for (difference, (cause, contested)) in differences.iter().zip(causes) {
-            let Difference { path, before, after } = difference;
+            let Difference { path, before, after, .. } = difference;
             let file = if is_off_limits(&workspace.root.join(path)) {
                 // It still makes an earlier result stale.
                 let unread = |version: &Option<Version>| version.map(|it| Version { kind: FileKind::Unread, ..it });
@@ -240,7 +264,7 @@ impl Recorder {
         self.journal.write(Record::Prompt { turn: self.journal.turn, text })
     }
 
-    fn folder(&self, agent: Agent) -> PathBuf {
+    pub fn folder(&self, agent: Agent) -> PathBuf {
         let own = self.folders.get(&agent.cloned()).or_else(|| self.folders.get(&None));
         own.map_or_else(|| Path::new(self.header.cwd.as_deref().unwrap_or_default()), PathBuf::as_path).to_owned()
     }
@@ -274,6 +298,7 @@ impl Recorder {
             // Live, the tool itself submits.
             Tool::SubmitReport if workspace.source == Source::Log => Call::Report(arguments),
             Tool::SubmitReport | Tool::Quiet => return Ok(()),
+            Tool::Delegate => Call::Delegate,
             Tool::Other => Call::Writer,
         };
         self.calls.insert(key, call);
@@ -288,9 +313,11 @@ impl Recorder {
         at: Millis,
         workspace: &mut Workspace,
     ) -> io::Result<()> {
+        self.waits.remove(key);
         match self.calls.remove(key) {
             None => self.commands.returned(key, result, at, &mut self.journal, workspace),
             Some(Call::Writer) => workspace.blindness().map_or(Ok(()), |reason| self.journal.blind_spot(reason, None)),
+            Some(Call::Delegate) => Ok(()),
             Some(_) if result.is_error => Ok(()),
             Some(Call::JobRead(job)) => self.commands.job_read(&job, &result, at, &mut self.journal, workspace),
             Some(Call::Report(arguments)) => match self.submit(agent, arguments, workspace) {

@@ -21,6 +21,8 @@ use crate::{
     sharing::resolve,
 };
 
+const MOST_WORDS: usize = 100;
+
 pub struct Workspace {
     pub home: Arc<Home>,
     /// With links resolved.
@@ -91,6 +93,16 @@ impl Workspace {
                 self.secrets.learn_file(&fence, &path, stamp);
             } else {
                 self.noted.insert(path, stamp.changed_at());
+            }
+        }
+    }
+
+    /// Takes note of where a tool is about to work: its folder, and any word of its line that is a path.
+    pub fn expect_work(&mut self, folder: &Path, line: &str) {
+        let words = line.split(|letter: char| letter.is_whitespace() || "'\";&|()<>=".contains(letter));
+        for path in words.filter(|word| !word.is_empty()).take(MOST_WORDS).chain([""]).map(|word| join(folder, word)) {
+            if let (Some(snapshot), Ok(path)) = (&mut self.snapshot, path.strip_prefix(&self.root)) {
+                snapshot.adopt(path);
             }
         }
     }

@@ -1,12 +1,14 @@
 //! `recentAgents`.
 
+use std::sync::Arc;
+
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD as BASE64, Engine};
 
 use super::{
     Review, Wire, bad_cursor, given,
     reply::{Agent, Agents},
     request::AgentsQuery,
-    runs::Label,
+    runs::{Label, comparable},
     wire::ROOM,
 };
 use crate::{
@@ -18,6 +20,8 @@ use crate::{
 
 const DEFAULT_LIMIT: u32 = 20;
 const LARGEST_LIMIT: u32 = 100;
+/// A row but for its texts, with the longest `problem`.
+const ROW_BYTES: usize = 400;
 const ROOM_FOR_CURSOR: usize = 500;
 
 impl Review {
@@ -32,14 +36,21 @@ impl Review {
             let catalog = self.home.sessions.catalog()?;
             let shared = catalog.recent(after).filter_map(|session| policy.admit(session));
             let labelled = shared.map(|session| (self.runs.label(&session, &policy, epoch), session));
-            labelled.filter(|(label, session)| filter.passes(label, session.id())).take(limit + 1).collect()
+            labelled.filter(|(label, _)| filter.passes(label)).take(limit + 1).collect()
         };
 
         let running = self.home.presence.running(epoch);
         let mut room = ROOM - ROOM_FOR_CURSOR;
         let rows = found.iter().take(limit).map(|(label, session)| self.agent(session, label, &running));
-        let agents: Vec<_> =
-            rows.map_while(|row| room.checked_sub(wire.size(&row) + 1).map(|left| (room = left, row).1)).collect();
+        let mut agents: Vec<_> = rows.collect();
+        // Measuring costs as much as sending, so it is done only where the worst escaping would not fit.
+        let worst = |(label, _): &(Arc<Label>, _)| {
+            ROW_BYTES + 7 * (label.words.len() + label.preset.as_deref().map_or(0, str::len))
+        };
+        if found.iter().map(worst).sum::<usize>() > room {
+            let fits = |row: &&Agent| room.checked_sub(wire.size(row) + 1).map(|left| room = left).is_some();
+            agents.truncate(agents.iter().take_while(fits).count());
+        }
         let last = agents.len().checked_sub(1).filter(|_| found.len() > agents.len()).map(|last| &found[last].1);
         Ok(Agents { agents, next_cursor: last.map(encode) })
     }
@@ -71,23 +82,17 @@ impl Filter {
         Self { workspace, words }
     }
 
-    fn passes(&self, label: &Label, id: &str) -> bool {
-        let cwd = label.cwd.as_deref().unwrap_or_default();
+    fn passes(&self, label: &Label) -> bool {
         let in_workspace = |wanted: &String| {
-            let (cwd, is_absolute) = (comparable(cwd), wanted.starts_with('/') || wanted.contains(":/"));
-            let part = wanted.trim_start_matches(['~', '/']).trim_end_matches('/');
-            if is_absolute { cwd.starts_with(wanted) } else { cwd.contains(part) }
+            let is_absolute = wanted.starts_with('/') || wanted.contains(":/");
+            if is_absolute {
+                label.place.starts_with(wanted)
+            } else {
+                label.place.contains(wanted.trim_matches(['~', '/']))
+            }
         };
-        let has_words = || {
-            let text = [label.title.as_deref().unwrap_or_default(), cwd, id].join("\n").to_lowercase();
-            self.words.iter().all(|word| text.contains(word))
-        };
-        self.workspace.as_ref().is_none_or(in_workspace) && (self.words.is_empty() || has_words())
+        self.workspace.as_ref().is_none_or(in_workspace) && self.words.iter().all(|word| label.words.contains(word))
     }
-}
-
-fn comparable(folder: &str) -> String {
-    format!("{}/", folder.replace('\\', "/").trim_end_matches('/').to_lowercase())
 }
 
 fn encode(session: &Shared) -> String {

@@ -7,7 +7,7 @@ use super::{
     Review, Wire,
     excerpt::whole_characters,
     page::Selection,
-    reply::{CommandRow, Evidence},
+    reply::{ChangeRow, CommandRow, Evidence},
     runs::View,
     wire::clip,
 };
@@ -28,7 +28,7 @@ impl Review {
         let (selection, history) = (Selection::new(&view, None), &view.run.history);
         let mut texts = Evidence::default();
         selection.add_texts(&mut texts, ROOM_FOR_TEXTS);
-        let changes = selection.changes().into_iter().map(|change| {
+        let changes = view.run.changes.iter().map(ChangeRow::from).map(|change| {
             let withheld = change.withheld.map(|what| format!(", withheld: {what}")).unwrap_or_default();
             format!(
                 "- {} {} (+{} −{}{withheld})\n",

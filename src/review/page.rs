@@ -1,6 +1,6 @@
 //! Chooses what a bundle shows, and in which order things give way when not all of them fit.
 
-use std::cmp::Reverse;
+use std::{borrow::Cow, cmp::Reverse};
 
 use super::{
     Wire,
@@ -13,7 +13,7 @@ use super::{
 use crate::run::{
     Entry, NetChange,
     history::{Command, Moment},
-    is_generated,
+    importance, is_generated,
     record::{Kind, Origin, Outcome},
 };
 
@@ -123,8 +123,11 @@ impl<'a> Selection<'a> {
             };
             items.push((tier, place, Item::Command(place)));
         }
-        for (place, row) in self.changes().into_iter().enumerate() {
-            let tier = if place < 80 { Tier::FirstChanges } else { Tier::Changes };
+        let mut changes: Vec<_> =
+            self.changes().iter().map(|it| (importance(&it.file), ChangeRow::from(it))).enumerate().collect();
+        changes.sort_by(|(_, (one, _)), (_, (other, _))| one.cmp(other));
+        for (rank, (place, (_, row))) in changes.into_iter().enumerate() {
+            let tier = if rank < 80 { Tier::FirstChanges } else { Tier::Changes };
             items.push((if is_generated(&row.path) { Tier::Generated } else { tier }, place, Item::Change(row)));
         }
         let is_new = |entry: &&Entry| entry.position.zip(self.seen).is_none_or(|(position, (seen, _))| position > seen);
@@ -176,11 +179,9 @@ impl<'a> Selection<'a> {
         }
     }
 
-    pub fn changes(&self) -> Vec<ChangeRow> {
-        match self.seen {
-            None => self.view.run.changes.iter().map(Into::into).collect(),
-            Some((position, _)) => self.view.run.changes_after(position).iter().map(Into::into).collect(),
-        }
+    pub fn changes(&self) -> Cow<'a, [NetChange]> {
+        let run = &self.view.run;
+        self.seen.map_or(Cow::Borrowed(&run.changes), |(position, _)| run.changes_after(position).into())
     }
 
     pub fn add_texts(&self, page: &mut Evidence, room: usize) {

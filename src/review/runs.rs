@@ -37,6 +37,9 @@ pub struct Label {
     pub cwd: Option<Arc<str>>,
     pub preset: Option<Arc<str>>,
     pub title: Option<Arc<str>>,
+    /// In lower case: the folder with `/` between and after its names, and the folder, title and id together.
+    pub place: Box<str>,
+    pub words: Box<str>,
     /// Those that a reviewer may read.
     pub seals: Vec<Seal>,
     pub has_unshared_seals: bool,
@@ -84,7 +87,7 @@ impl Runs {
     }
 
     pub fn label(&self, session: &Shared, policy: &Policy, epoch: Epoch) -> Arc<Label> {
-        let key = (epoch, policy.holds_seals());
+        let key = (epoch.coarser(), policy.holds_seals());
         let known = match self.labels.lock().get(session.id()) {
             Some((then, label)) if *then == key => return Arc::clone(label),
             known => known.map(|(_, label)| Arc::clone(label)),
@@ -101,7 +104,11 @@ impl Runs {
         let secrets = self.home.secrets();
         let shown = |text: &Option<String>, room| Some(clip(&secrets.redactor().clean(text.as_ref()?), room).into());
         let (cwd, preset) = (shown(&session.log.header.cwd, 1000), shown(&session.log.header.agent_preset, 100));
-        let label = Arc::new(Label { cwd, preset, title, has_unshared_seals: all.len() > seals.len(), seals });
+        let [folder, heading] = [&cwd, &title].map(|text: &Option<Arc<str>>| text.as_deref().unwrap_or_default());
+        let (place, words) =
+            (comparable(folder).into(), [folder, heading, session.id()].join("\n").to_lowercase().into());
+        let label =
+            Arc::new(Label { cwd, preset, title, place, words, has_unshared_seals: all.len() > seals.len(), seals });
         self.labels.lock().insert(session.id().clone(), (key, Arc::clone(&label)));
         label
     }
@@ -166,6 +173,10 @@ impl Kept {
     }
 }
 
+pub fn comparable(folder: &str) -> String {
+    format!("{}/", folder.replace('\\', "/").trim_end_matches('/').to_lowercase())
+}
+
 fn journals(sources: &Sources) -> impl Iterator<Item = &Seal> {
     sources.seals.iter().chain(sources.inherited.iter().map(|(seal, _)| seal))
 }
@@ -178,6 +189,6 @@ impl Label {
     pub fn has_unsealed_work(&self, view: &View, summary: &Summary) -> bool {
         self.has_unshared_seals
             || self.seals.iter().any(|seal| seal.state == State::Open)
-            || summary.working_turns.last().is_some_and(|&turn| turn > view.run.last_turn())
+            || summary.working_turns.last().is_some_and(|&(turn, _)| turn > view.run.last_turn())
     }
 }

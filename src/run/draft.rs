@@ -12,7 +12,7 @@ use sha2::{Digest, Sha256};
 use super::{
     Blobs, Seal, State, Store,
     journal::Unreadable,
-    record::{Bookmark, Closing, Kind, Record},
+    record::{Blob, Bookmark, Closing, Kind, Record},
 };
 use crate::session::SessionId;
 
@@ -55,21 +55,28 @@ impl Draft {
         });
         files::create_private_dir(&seal.folder())?;
         let draft = Self::start(store, lock, seal.clone(), journal.records)?;
-        let listed: HashSet<&str> =
-            draft.records.iter().flat_map(Record::blobs).filter_map(|(_, blob)| blob.file.as_deref()).collect();
-        draft.blobs.keep_only(|name| listed.contains(name))?;
-        Ok(Some(draft))
+        draft.drop_unlisted().map(|()| Some(draft))
     }
 
     fn start(store: &Store, lock: Lock, seal: Seal, records: Vec<Record>) -> io::Result<Self> {
-        let lines = lines(&records)?;
-        // Readers never meet a journal without its first record, and a crash here loses nothing.
-        let unfinished = seal.folder().with_extension("new");
-        let mut journal = files::private_options().write(true).create(true).truncate(true).open(&unfinished)?;
-        journal.write_all(&lines)?;
-        fs::rename(unfinished, seal.journal())?;
-        let (hasher, blobs) = (Sha256::new_with_prefix(lines), Blobs::new(&seal));
+        let ((journal, hasher), blobs) = (write_whole(&seal, &records)?, Blobs::new(&seal));
         Ok(Self { store: store.clone(), seal, lock, journal, hasher, records, blobs })
+    }
+
+    pub fn rewrite(&mut self, records: Vec<Record>) -> io::Result<()> {
+        (self.journal, self.hasher) = write_whole(&self.seal, &records)?;
+        self.records = records;
+        self.drop_unlisted()
+    }
+
+    fn drop_unlisted(&self) -> io::Result<()> {
+        let listed: HashSet<&str> =
+            self.records.iter().flat_map(Record::blobs).filter_map(|(_, blob)| blob.file.as_deref()).collect();
+        self.blobs.keep_only(|name| listed.contains(name))
+    }
+
+    pub fn open(&self, blob: &Blob) -> Option<File> {
+        self.seal.open_blob(blob).ok()
     }
 
     pub fn records(&self) -> &[Record] {
@@ -92,6 +99,15 @@ impl Draft {
         drop(self.journal);
         finish(&self.store, &self.seal, state, self.lock)
     }
+}
+
+/// By a rename, so that readers never meet a journal without its first record, and a crash loses nothing.
+fn write_whole(seal: &Seal, records: &[Record]) -> io::Result<(File, Sha256)> {
+    let (lines, unfinished) = (lines(records)?, seal.folder().with_extension("new"));
+    let mut journal = files::private_options().write(true).create(true).truncate(true).open(&unfinished)?;
+    journal.write_all(&lines)?;
+    fs::rename(unfinished, seal.journal())?;
+    Ok((journal, Sha256::new_with_prefix(lines)))
 }
 
 fn finish(store: &Store, seal: &Seal, state: State, lock: Lock) -> io::Result<()> {

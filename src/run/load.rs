@@ -22,8 +22,8 @@ pub struct Sources {
     pub seals: Vec<Seal>,
     /// A fork's ancestors' seals, each with the last turn that was inherited.
     pub inherited: Vec<(Seal, u32)>,
-    /// By the session's log. Any of them without a seal is a blind spot.
-    pub working_turns: Vec<u32>,
+    /// By the session's log. One without a seal is a blind spot, unless it may just have been too idle to begin the Run.
+    pub working_turns: Vec<(u32, bool)>,
 }
 
 pub struct Run {
@@ -54,8 +54,8 @@ impl Run {
                 let damaged = |cause| run.damaged(format!("Seal {} is left out, because {cause}.", seal.number));
                 let Ok(journal) = journal.map_err(damaged) else { continue };
                 let turn = journal.opening.turn;
-                while let Some(earlier) = working.next_if(|&other| other <= turn) {
-                    if earlier < turn {
+                while let Some((earlier, is_sure)) = working.next_if(|&(other, _)| other <= turn) {
+                    if earlier < turn && (is_sure || !run.seals.is_empty()) {
                         run.missed(earlier);
                     }
                 }
@@ -63,7 +63,7 @@ impl Run {
                 run.add(seal, journal);
             }
         }
-        working.for_each(|turn| run.missed(turn));
+        working.for_each(|(turn, _)| run.missed(turn));
         run.derive(session);
         run
     }

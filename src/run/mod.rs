@@ -22,6 +22,6 @@ pub use documents::quote;
 pub use draft::Draft;
 pub use load::{Run, Sources};
 pub use manifest::Entry;
-pub use net::{NetChange, is_generated};
+pub use net::{NetChange, importance, is_generated};
 pub use store::{Seal, State, Store};
 pub use verify::{Damage, verify};

@@ -149,8 +149,26 @@ pub fn is_generated(path: &str) -> bool {
         ".g.dart",
         ".tsbuildinfo",
     ];
-    const FOLDERS: [&str; 7] = ["dist", "build", "vendor", "coverage", "generated", "__generated__", "node_modules"];
+    const FOLDERS: [&str; 11] = [
+        "dist",
+        "build",
+        "target",
+        "vendor",
+        "coverage",
+        "generated",
+        "__generated__",
+        "node_modules",
+        ".next",
+        ".venv",
+        ".pnpm-store",
+    ];
+    let is_generated_folder = |name: &str| FOLDERS.contains(&name) || name.starts_with('.') && name.ends_with("cache");
     ENDINGS.iter().any(|ending| path.ends_with(ending))
         || path.contains(".generated.")
-        || path.rsplit('/').skip(1).any(|folder| FOLDERS.contains(&folder))
+        || path.rsplit('/').skip(1).any(is_generated_folder)
+}
+
+/// The lowest come first when not all changes fit: a flood of new files must not push out the real edit.
+pub fn importance(file: &FileChange) -> impl Ord + use<> {
+    (is_generated(&file.path), file.before.is_none() || file.after.is_none(), file.path.matches('/').count())
 }

@@ -211,7 +211,7 @@ pub enum Outcome {
 pub struct Change {
     pub turn: u32,
     pub cause: Cause,
-    /// Another session was at work in the folder too, and could have made the change instead.
+    /// It may be wrong either way: another session was at work too, or the agent only in the background.
     pub contested: bool,
     pub files: Vec<FileChange>,
 }
@@ -274,6 +274,8 @@ pub enum Blindness {
     LogOnly,
     /// The workspace could not be snapshotted, or not in time.
     NoSnapshot,
+    /// What changed before the turn is not known, since the earlier snapshot is gone.
+    BetweenTurns,
     /// Capture stopped or began within the turn. Commands may be missing too.
     Interrupted,
     /// The turn is not in the Run. Commands may be missing too.

@@ -39,6 +39,7 @@ fn automatic_state(home: &Home) -> State {
 
 /// Commits what the recorder has, if anything.
 fn seal(recorder: &mut Recorder, workspace: &mut Workspace, state: State) -> io::Result<()> {
+    recorder.journal.mask_with(&workspace.redactor())?;
     recorder.commands.flush(&mut recorder.journal, workspace)?;
     agent_runs::add(recorder, workspace)?;
     note_unfollowed(recorder, workspace)?;

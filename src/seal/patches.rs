@@ -1,6 +1,9 @@
 //! Makes a draft's diff from the changes that it recorded.
 
-use std::{collections::BTreeMap, io};
+use std::{
+    collections::{BTreeMap, HashSet},
+    io,
+};
 
 use dsh_kit::{redact::Redactor, text};
 use rayon::prelude::*;
@@ -8,7 +11,7 @@ use rayon::prelude::*;
 use crate::{
     capture::{Edits, Journal, Workspace},
     run::{
-        Blobs, diff, is_generated,
+        Blobs, diff, importance, is_generated,
         record::{Artifact, Blob, Cause, FileChange, FileKind, Kind, Origin, Patch, Record, Version, turn_diff_path},
     },
 };
@@ -16,6 +19,8 @@ use crate::{
 /// Past either limit, a seal lists the remaining files without their lines.
 const MOST_FILES: usize = 5_000;
 const MOST_BYTES: u64 = 256 << 20;
+/// These are shown however many bytes came before them.
+const FOREMOST_FILES: usize = 50;
 /// Bounds the memory that files in flight take.
 const FILES_AT_ONCE: usize = 16;
 const MOST_NOTES: usize = 100;
@@ -33,13 +38,19 @@ pub fn add(journal: &mut Journal, edits: &Edits, workspace: &mut Workspace) -> i
     }
     let (redactor, turn, snapshot) = (workspace.redactor(), journal.turn, workspace.snapshot());
     let content = |version: Version| edits.content(version).or_else(|| snapshot?.content(version));
+    let mut texts: Vec<_> =
+        files.iter().filter(|file| [file.before, file.after].iter().flatten().any(is_text)).collect();
+    texts.sort_by_cached_key(|file| importance(file));
+    let [foremost, shown] = [FOREMOST_FILES, MOST_FILES]
+        .map(|most| texts.iter().take(most).map(|file| &*file.path).collect::<HashSet<_>>());
     let (draft, path) = (journal.draft()?, turn_diff_path(turn));
     let (blob, patches) = draft.blobs.store(&path, |diff| {
         let (mut patches, mut offset, mut kept) = (Vec::new(), 0, 0);
         for batch in files.chunks(FILES_AT_ONCE) {
-            let has_room = patches.len() < MOST_FILES && kept < MOST_BYTES;
-            let content = |version| has_room.then(|| content(version)).flatten();
-            let made = batch.par_iter().map(|file| make(file, turn, &content, &redactor, &draft.blobs));
+            let made = batch.par_iter().map(|file| {
+                let has_room = shown.contains(&*file.path) && (kept < MOST_BYTES || foremost.contains(&*file.path));
+                make(file, turn, &|version| has_room.then(|| content(version)).flatten(), &redactor, &draft.blobs)
+            });
             for (mut patch, text) in made.collect::<io::Result<Vec<_>>>()? {
                 diff.write_all(text.as_bytes())?;
                 patch.range = offset..offset + text.len() as u64;
@@ -78,6 +89,10 @@ fn net_changes(records: &[Record]) -> Vec<FileChange> {
     by_path.into_values().flatten().filter(|file| file.before != file.after).collect()
 }
 
+fn is_text(version: &Version) -> bool {
+    matches!(version.kind, FileKind::Text | FileKind::Fragment | FileKind::Link)
+}
+
 fn make(
     file: &FileChange,
     turn: u32,
@@ -87,7 +102,6 @@ fn make(
 ) -> io::Result<(Patch, String)> {
     // Whole files are redacted, not the diff, since a hunk can show a part of a key that can't be known by itself.
     let side = |version: Option<Version>| -> io::Result<Option<Side>> {
-        let is_text = |version: &Version| matches!(version.kind, FileKind::Text | FileKind::Fragment | FileKind::Link);
         let Some(raw) = version.filter(is_text).and_then(content) else { return Ok(None) };
         let Some(decoded) = text::decode_bytes(&raw) else { return Ok(None) };
         let mut masked = Vec::with_capacity(decoded.len());

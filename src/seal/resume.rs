@@ -9,7 +9,10 @@ use crate::{
         Seal, State,
         record::{Blindness, Cause, Closing, Record},
     },
-    session::Header,
+    session::{
+        Header,
+        event::{Event, What},
+    },
 };
 
 /// Seals are nearly always in the order of their turns, so only the newest few are read.
@@ -34,6 +37,9 @@ pub fn resume(header: &Header, workspace: &mut Workspace) -> io::Result<Recorder
     }
     recorder.journal.has_run = !seals.is_empty();
     let title = seals.iter().rev().find_map(Seal::title).map(Record::Title);
+    if let Some(folder) = summary.as_ref().and_then(|summary| summary.folder.clone()) {
+        recorder.on(None, Event { seq: 0, at: 0, what: What::Folder(folder) }, workspace)?;
+    }
     let sandbox_mode =
         summary.and_then(|it| it.sandbox_mode.clone()).map(|mode| Record::SandboxMode(workspace.clean(&mode)));
     title.into_iter().chain(sandbox_mode).try_for_each(|setting| recorder.journal.set(setting))?;
@@ -56,7 +62,7 @@ pub fn catch_up(recorder: &mut Recorder, last_turn: u32, workspace: &mut Workspa
             recorder.changed(&differences, vec![(Cause::Outside, false); differences.len()], workspace)
         }
         _ if recorder.journal.has_run || recorder.bookmark.is_some() => {
-            recorder.journal.blind_spot(Blindness::NoSnapshot, None)
+            recorder.journal.blind_spot(Blindness::BetweenTurns, None)
         }
         _ => Ok(()),
     }

@@ -21,7 +21,7 @@ use super::{
     seal,
 };
 use crate::{
-    capture::{Activity, Recorder, Workspace, snapshot::Occasion},
+    capture::{Activity, Focus, Recorder, Workspace, snapshot::Occasion},
     error::Error,
     home::Home,
     run::{
@@ -48,6 +48,15 @@ pub enum Work {
     Event { event: Event, deadline: Option<Instant> },
     Submit(Value),
     Flush,
+}
+
+/// Whose event a look is for.
+#[derive(Default)]
+struct Reason<'a> {
+    session: Option<&'a SessionId>,
+    /// When its tool goes ahead without waiting any longer.
+    deadline: Option<Instant>,
+    ends_a_job: bool,
 }
 
 pub struct Worker {
@@ -81,7 +90,7 @@ impl Worker {
             }
         }
         if self.is_at_work() {
-            self.look(Occasion::Tool, None);
+            self.look(Occasion::Tool, &Reason::default());
         }
         self.let_go(|_| true);
     }
@@ -117,6 +126,12 @@ impl Worker {
         self.let_go(|header| !is_shared(header));
         if !is_shared(root) {
             self.skipped.insert(root.id.clone());
+            // What it wrote must not be left for another session's job to answer for.
+            if self.is_at_work()
+                && matches!(work, Work::Event { event: Event { what: What::ToolEnded { .. }, .. }, .. })
+            {
+                self.look(Occasion::Tool, &Reason::default());
+            }
             return Ok(None);
         }
         if let (Work::Event { event: Event { what: What::TurnStarted(turn), .. }, .. }, None) = (&work, agent) {
@@ -137,7 +152,7 @@ impl Worker {
                 return recorder.submit(agent, arguments, workspace).map(|refusals| Some((root.id.clone(), refusals)));
             }
             Work::Flush if self.parts(&root.id)?.0.is_at_work() => {
-                self.look(Occasion::TurnEnd, None);
+                self.look(Occasion::TurnEnd, &Reason::default());
                 let (recorder, workspace) = self.parts(&root.id)?;
                 seal(recorder, workspace, State::Shared)?;
             }
@@ -149,7 +164,7 @@ impl Worker {
     fn before_turn(&mut self, root: &Header, turn: u32) -> io::Result<()> {
         self.skipped.remove(&root.id);
         if self.recorders.get(&root.id).is_some_and(Recorder::is_at_work) {
-            self.look(Occasion::Tool, None);
+            self.look(Occasion::Tool, &Reason::default());
         }
         if let Ok((recorder, workspace)) = self.parts(&root.id) {
             // What a job or a subagent did after the last turn is sealed by itself.
@@ -175,7 +190,8 @@ impl Worker {
         event: Event,
         deadline: Option<Instant>,
     ) -> io::Result<()> {
-        let (recorder, _) = self.parts(session)?;
+        let is_quiet = !self.recorders.values().any(Recorder::is_awake);
+        let (recorder, workspace) = self.parts(session)?;
         let (was_at_work, is_root) = (recorder.is_at_work(), agent.is_none());
         let joins =
             if let What::Step(turn) = event.what { (is_root && !recorder.is_in_turn()).then_some(turn) } else { None };
@@ -185,19 +201,28 @@ impl Worker {
         if !was_at_work && !begins && !is_a_setting {
             return Ok(());
         }
+        let ends_a_job = matches!(&event.what, What::JobEnded(end) if recorder.commands.awaits(&end.job));
         let (occasion, seals) = match &event.what {
-            _ if begins => (Some(Occasion::TurnStart), false),
+            _ if begins => (Some(if is_quiet { Occasion::TurnStart } else { Occasion::Tool }), false),
             What::TurnEnded { .. } if is_root || !recorder.is_in_turn() => (Some(Occasion::TurnEnd), true),
-            What::ToolStarted { name, .. } => (Tool::named(name).can_write().then_some(Occasion::Tool), false),
+            What::TurnEnded { .. } => (Some(Occasion::Tool), false),
+            What::ToolStarted { name, arguments, .. } if Tool::named(name).can_write() => {
+                let text =
+                    |names: [&str; 2]| names.into_iter().find_map(|name| arguments[name].as_str()).unwrap_or_default();
+                workspace.expect_work(
+                    &recorder.folder(agent).join(text(["workdir", "file_path"])),
+                    text(["path", "command"]),
+                );
+                (Some(Occasion::Tool), false)
+            }
             What::ToolEnded { call, .. } => (recorder.is_writing(agent, call).then_some(Occasion::Tool), false),
-            What::JobEnded(end) if recorder.commands.awaits(&end.job) => (Some(Occasion::Tool), !recorder.is_in_turn()),
-            _ => (None, false),
+            _ => (ends_a_job.then_some(Occasion::Tool), ends_a_job && !recorder.is_in_turn()),
         };
         if begins && !self.is_at_work() {
             self.workspace.iter_mut().for_each(Workspace::renew_if_spent);
         }
-        let is_late =
-            occasion.is_some_and(|occasion| self.look(occasion, deadline.map(|deadline| (session, deadline))));
+        let reason = Reason { session: Some(session), deadline, ends_a_job };
+        let is_late = occasion.is_some_and(|occasion| self.look(occasion, &reason));
 
         let (recorder, workspace) = self.parts(session)?;
         let last_turn = recorder.journal.turn;
@@ -224,22 +249,29 @@ impl Worker {
     }
 
     /// Tells each session at work what changed. Says whether the tool that was waiting went ahead meanwhile.
-    fn look(&mut self, occasion: Occasion, waiting: Option<(&SessionId, Instant)>) -> bool {
+    fn look(&mut self, occasion: Occasion, reason: &Reason) -> bool {
         let Some(workspace) = &mut self.workspace else { return false };
         let differences = workspace.look(occasion);
-        let late = waiting.filter(|(_, deadline)| Instant::now() > *deadline).map(|(session, _)| session);
+        let late = reason.session.filter(|_| reason.deadline.is_some_and(|deadline| Instant::now() > deadline));
         if differences.is_empty() {
             return late.is_some();
         }
         let at_work = self.recorders.iter().filter(|(_, recorder)| recorder.is_at_work());
-        let activities: HashMap<SessionId, Activity> = at_work.map(|(id, it)| (id.clone(), it.activity())).collect();
+        let mut activities: HashMap<SessionId, Activity> =
+            at_work.map(|(id, it)| (id.clone(), it.activity())).collect();
         let running = self.home.presence.running(self.home.pulse.epoch());
         let has_strangers = running.near(&workspace.root).any(|session| !self.recorders.contains_key(session));
+        if let Some(activity) =
+            reason.session.filter(|_| reason.ends_a_job && !has_strangers).and_then(|id| activities.get_mut(id))
+        {
+            activity.focus = Focus::HandsOn;
+        }
         let mut failures = Vec::new();
         for (session, own) in &activities {
-            let mut others = Activity { is_hands_on: has_strangers, ..Activity::default() };
+            let mut others =
+                Activity { focus: if has_strangers { Focus::HandsOn } else { Focus::Away }, ..Activity::default() };
             for other in activities.iter().filter(|(other, _)| *other != session).map(|(_, activity)| activity) {
-                others.is_hands_on |= other.is_hands_on;
+                others.focus = others.focus.max(other.focus);
                 others.files.extend_from_slice(&other.files);
             }
             let causes = if late == Some(session) {

@@ -46,6 +46,7 @@ pub enum What {
     JobEnded(JobEnd),
     ApprovalAsked {
         id: String,
+        call: Option<String>,
         tool: String,
         reason: String,
     },
@@ -122,7 +123,10 @@ fn reader(kind: &str) -> Option<fn(&mut Value) -> Option<What>> {
         "user/message" => user_message,
         "assistant/message" => assistant_message,
         "request/context" => |data| take(data, "/model").map(What::Model),
-        "session/title" => |data| take(data, "/title").map(What::Title),
+        // A fallback is the prompt's start, cut perhaps in the middle of a key, where no rule would know it.
+        "session/title" => {
+            |data| take(data, "/title").filter(|_| data["source"]["kind"] != "fallback").map(What::Title)
+        }
         "sandbox/mode" => |data| take(data, "/mode").map(What::SandboxMode),
         "working-directory/change" | "workspace-root/change" => |data| take(data, "/cwd").map(What::Folder),
         "tool/call" | "tool/ptc-dispatch-start" | "tool/code-dispatch-start" => tool_started,
@@ -138,7 +142,12 @@ fn reader(kind: &str) -> Option<fn(&mut Value) -> Option<What>> {
         },
         "approval/asked" => |data| {
             let reason = take(data, "/reason").unwrap_or_default();
-            Some(What::ApprovalAsked { id: take(data, "/id")?, tool: take(data, "/toolName")?, reason })
+            Some(What::ApprovalAsked {
+                id: take(data, "/id")?,
+                call: take(data, "/callId"),
+                tool: take(data, "/toolName")?,
+                reason,
+            })
         },
         "approval/decided" => {
             |data| Some(What::ApprovalDecided { id: take(data, "/id")?, outcome: take(data, "/outcome")? })
@@ -233,6 +242,8 @@ pub enum Tool {
     FileEditor,
     JobOutput,
     SubmitReport,
+    /// Waits for another agent, whose own tools are seen if it runs in DSH.
+    Delegate,
     /// Writes no file.
     Quiet,
     /// May write anything, as a tool that we don't know may.
@@ -246,11 +257,21 @@ impl Tool {
             "pwsh" => Self::PowerShell,
             "write" | "edit" | "str_replace_editor" => Self::FileEditor,
             "job_output" => Self::JobOutput,
+            "subagent" | "subagent_fork" | "workflow" => Self::Delegate,
             "submit_report" => Self::SubmitReport,
             "read" | "read_image" | "grep" | "glob" | "web_search" | "web_fetch" | "ask_user_question"
             | "todo_write" | "present" | "skill" | "job_list" | "job_kill" | "exit_plan_mode" | "working_directory" => {
                 Self::Quiet
             }
+            "create_goal"
+            | "get_goal"
+            | "update_goal"
+            | "list_agents"
+            | "list_subagent_models"
+            | "send_message"
+            | "interrupt_agent"
+            | "reach_send" => Self::Quiet,
+            _ if name.starts_with("schedule_") || name.starts_with("bus_") => Self::Quiet,
             _ => Self::Other,
         }
     }
@@ -260,6 +281,6 @@ impl Tool {
     }
 
     pub fn can_write(self) -> bool {
-        self.is_shell() || matches!(self, Self::FileEditor | Self::Other)
+        self.is_shell() || matches!(self, Self::FileEditor | Self::Delegate | Self::Other)
     }
 }

@@ -115,6 +115,9 @@ impl Running {
         if self.announced.contains_key(session.id()) {
             return true;
         }
+        if self.writers.are_none() {
+            return false;
+        }
         if let Some(&known) = self.unannounced.lock().get(session.id()) {
             return known;
         }

@@ -34,8 +34,10 @@ pub struct Summary {
     pub turn_is_open: bool,
     pub tool_calls: u32,
     pub commands: u32,
-    /// Turns that called a tool which can write.
-    pub working_turns: Vec<u32>,
+    /// Turns that called a tool which can write, each with whether one was a shell or a file tool.
+    pub working_turns: Vec<(u32, bool)>,
+    /// Where its tools work, if it has moved.
+    pub folder: Option<String>,
     pub model: Option<String>,
     pub sandbox_mode: Option<String>,
     /// What could not be read, as a sentence.
@@ -64,9 +66,13 @@ impl Mark {
             "tool/call" | "tool/ptc-dispatch-start" | "tool/code-dispatch-start" => Some(Self::Call(
                 serde_json::from_slice::<Call>(line).map_or(Tool::Other, |it| Tool::named(it.data.name)),
             )),
-            "turn/start" | "turn/end" | "session/end-seed" | "request/context" | "sandbox/mode" => {
-                Event::parse(line).map(|event| Self::Event(Box::new(event)))
-            }
+            "turn/start"
+            | "turn/end"
+            | "session/end-seed"
+            | "request/context"
+            | "sandbox/mode"
+            | "working-directory/change"
+            | "workspace-root/change" => Event::parse(line).map(|event| Self::Event(Box::new(event))),
             _ => None,
         }
     }
@@ -101,8 +107,11 @@ impl Summary {
     fn add_call(&mut self, tool: Tool) {
         self.tool_calls += 1;
         self.commands += u32::from(tool.is_shell());
-        if tool.can_write() && self.working_turns.last() != Some(&self.last_turn) {
-            self.working_turns.push(self.last_turn);
+        let is_sure = tool.is_shell() || tool == Tool::FileEditor;
+        match self.working_turns.last_mut() {
+            Some((turn, was_sure)) if *turn == self.last_turn => *was_sure |= is_sure,
+            _ if tool.can_write() => self.working_turns.push((self.last_turn, is_sure)),
+            _ => {}
         }
     }
 
@@ -117,6 +126,7 @@ impl Summary {
                     (self.tool_calls, self.commands) = (0, 0);
                 }
             }
+            What::Folder(folder) => self.folder = Some(folder),
             What::Model(model) => self.model = Some(model),
             What::SandboxMode(mode) => self.sandbox_mode = Some(mode),
             _ => {}

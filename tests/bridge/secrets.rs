@@ -17,6 +17,7 @@ fn a_key_is_masked_wherever_it_enters() {
     for (id, key) in [("a", &*shaped), ("b", known)] {
         let agent = stage.agent(id);
         agent.start(&format!("Use {key}"));
+        agent.emit("session/title", json!({ "title": key[..20], "source": { "kind": "fallback" } }));
         agent.emit("session/title", json!({ "title": format!("About {key}") }));
         agent.emit("approval/asked", json!({ "id": "1", "toolName": "bash", "reason": key }));
         agent.emit("approval/decided", json!({ "id": "1", "outcome": "rejected" }));
@@ -26,7 +27,7 @@ fn a_key_is_masked_wherever_it_enters() {
             .submit(json!({ "summary": key, "facts": [fact], "artifacts": [format!("{key}/{key}.txt"), key] }))
             .unwrap();
         agent.end(key);
-        assert!(!stage.runs_hold(key) && !stage.bundle(id).to_string().contains(key));
+        assert!(!stage.runs_hold(&key[..20]) && !stage.bundle(id).to_string().contains(key));
         assert_eq!(stage.read(id, json!({ "search": key[3..12] })).unwrap()["matches"], json!([]));
         assert_eq!(stage.text(id, "commands/1.1.log"), "[REDACTED]\n");
     }

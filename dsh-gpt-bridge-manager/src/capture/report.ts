@@ -1,6 +1,9 @@
 /** The `submit_report` tool, and the prompt section that asks for it. */
+import { setTimeout as sleep } from 'node:timers/promises'
 import type { Bridge, Receipt } from '#addon'
 import type { Tool } from './host.ts'
+
+const patienceMs = 20_000
 
 export const promptSection = {
   name: 'gpt-bridge:report',
@@ -56,7 +59,9 @@ export function reportTool(bridge: Bridge, started: Promise<void>): Tool {
     output: { schema: { type: 'string' }, render: (_args, text) => [{ type: 'text', text }] },
     async execute(args, { agent }) {
       await started
-      return answer(agent ? await bridge.submitReport(JSON.stringify(agent.session.header), args) : null)
+      if (!agent) return answer(null)
+      const recorded = bridge.submitReport(JSON.stringify(agent.session.header), args).then(answer)
+      return Promise.race([recorded, sleep(patienceMs, 'Report queued. It is not checked yet. Go on.', { ref: false })])
     },
   }
 }

@@ -5,28 +5,32 @@
 mod git;
 mod read;
 mod scan;
+mod survey;
+mod tree;
 mod vault;
 mod watch;
 
 use std::{
     io,
     path::{Path, PathBuf},
-    time::{Duration, Instant},
+    time::{Duration, Instant, SystemTime},
 };
 
 use dsh_kit::{fence::Fence, files::Stamp};
 pub use git::head;
 pub use read::version_of;
-pub use scan::survey;
-use scan::{Folder, Scan};
+use scan::Scan;
+pub use survey::survey;
+use tree::Folder;
 use vault::{Line, Vault};
 pub use vault::{erase, evict};
 use watch::{Dirty, Watch};
 
-use crate::run::record::{Bookmark, Version};
+use crate::run::record::{Bookmark, Millis, Version};
 
 /// A turn that starts this soon after a whole walk trusts the watches for the time between.
 const FRESH_WALK: Duration = Duration::from_secs(2);
+const MOST_ADOPTED: usize = 16;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {
@@ -50,6 +54,8 @@ pub struct Difference {
     pub path: String,
     pub before: Option<Version>,
     pub after: Option<Version>,
+    /// None for a deletion, or a change of this very moment.
+    pub changed_at: Option<Millis>,
 }
 
 #[derive(Default)]
@@ -67,6 +73,8 @@ pub struct Snapshot {
     vault: Vault,
     watch: Option<Watch>,
     repository: git::Repository,
+    adopted: Vec<PathBuf>,
+    last_look: Option<SystemTime>,
     last_walk: Option<Instant>,
     /// A file that a new rule ignores is still followed to the end of the turn, so a rule can't hide an edit.
     has_new_rules: bool,
@@ -78,7 +86,18 @@ impl Snapshot {
         let vault = Vault::open(store, root, |line| tree.put(Path::new(&line.path), line.seen()))?;
         let (watch, repository) = (Watch::new(), git::Repository::around(root));
         let (root, home) = (root.to_owned(), home.to_owned());
-        Ok(Self { root, home, tree, vault, watch, repository, last_walk: None, has_new_rules: true })
+        Ok(Self {
+            root,
+            home,
+            tree,
+            vault,
+            watch,
+            repository,
+            adopted: Vec::new(),
+            last_look: None,
+            last_walk: None,
+            has_new_rules: true,
+        })
     }
 
     /// The first look of a new snapshot has nothing to compare with, and finds no differences.
@@ -89,6 +108,7 @@ impl Snapshot {
             Occasion::Tool => true,
             Occasion::TurnEnd => false,
         });
+        let last_look = self.last_look.replace(SystemTime::now());
         let tracks_the_same = !self.repository.reload_index();
         let dirty = self.watch.as_mut().and_then(Watch::drain).filter(|_| trusts_watches && tracks_the_same);
         if dirty.as_ref().is_some_and(Dirty::is_empty) {
@@ -102,12 +122,14 @@ impl Snapshot {
             home: &self.home,
             fence: &fence,
             repository: &self.repository,
+            adopted: &self.adopted,
+            last_look,
             watch: self.watch.as_ref(),
             dirty: dirty.as_ref(),
             forgets,
             is_noted,
         };
-        let found = scan.run(&mut self.tree)?;
+        let found = scan.run(&mut self.tree).inspect_err(|_| self.adopted.clear())?;
         let mut lines = read::contents(&fence, found.changed, &self.vault)?;
         lines.extend(found.gone.into_iter().map(|(path, was)| (Line::gone(&path, was), path)));
         let is_first = self.vault.is_new();
@@ -124,6 +146,19 @@ impl Snapshot {
         self.last_walk = if dirty.is_some() { last_walk } else { Some(Instant::now()) };
         differences.sort_by(|one, other| one.path.cmp(&other.path));
         Ok(Look { differences, noted: found.noted })
+    }
+
+    /// Follows the ignored checkout, such as a git worktree, that this path leads into, if there is one.
+    pub fn adopt(&mut self, path: &Path) {
+        let is_followed = |folder: &&Path| self.tree.folder(folder).is_some_and(|folder| !folder.is_ignored);
+        let mut unfollowed = path.ancestors().take_while(|folder| !is_followed(folder));
+        let checkout = unfollowed.find(|folder| self.root.join(folder).join(".git").symlink_metadata().is_ok());
+        let is_new =
+            |checkout: &&Path| self.adopted.len() < MOST_ADOPTED && !self.adopted.iter().any(|it| it == checkout);
+        if let Some(checkout) = checkout.filter(is_new) {
+            self.adopted.push(checkout.to_owned());
+            self.last_walk = None;
+        }
     }
 
     pub fn follows(&self, path: &Path) -> bool {

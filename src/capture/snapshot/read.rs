@@ -29,7 +29,7 @@ pub fn version_of(content: &[u8], kind: FileKind) -> Version {
 
 pub fn contents(fence: &Fence, files: Vec<Candidate>, vault: &Vault) -> io::Result<Vec<(Line, PathBuf)>> {
     let largest = largest_affordable(&files);
-    let read = |Candidate { path, metadata, was }: Candidate| {
+    let read = |Candidate { path, metadata, was, is_uncovered }: Candidate| {
         let (name, stamp, now) = (slashed(&path), Stamp::of(&metadata), SystemTime::now());
         let unread = |kind| Ok::<_, io::Error>((version_of(&serde_json::to_vec(&stamp)?, kind), None));
         let (version, content) = match metadata.len() {
@@ -44,6 +44,7 @@ pub fn contents(fence: &Fence, files: Vec<Candidate>, vault: &Vault) -> io::Resu
         let version = Version { executable: is_executable(&metadata), ..version };
         let place = content.map(|content| vault.keep(version, &content)).transpose()?;
         let stamp = Some(stamp).filter(|stamp| is_settled(*stamp, now));
+        let was = if is_uncovered { Some(version) } else { was };
         Ok((Line { path: name, stamp, version: Some(version), was, place }, path))
     };
     files.into_par_iter().map(read).collect()

@@ -1,11 +1,14 @@
 //! Walks a workspace and compares it with the known tree, by stamps alone.
 
 use std::{
-    collections::{BTreeMap, VecDeque},
     ffi::OsStr,
-    fs::{self, DirEntry},
+    fs::{self, DirEntry, FileType},
     path::{Path, PathBuf},
-    sync::atomic::{AtomicUsize, Ordering},
+    sync::{
+        Arc,
+        atomic::{AtomicUsize, Ordering},
+    },
+    time::SystemTime,
 };
 
 use dsh_kit::{fence::Fence, files::Stamp};
@@ -15,65 +18,21 @@ use rayon::prelude::*;
 use super::{
     Failure,
     git::{self, Repository},
+    survey::{CACHE_MARKS, is_foreign, survey},
+    tree::Folder,
     watch::{Dirty, Watch},
 };
 use crate::run::record::Version;
 
 const MOST_FILES: usize = 200_000;
 const DEEPEST: usize = 100;
-const SURVEYED_PER_FOLDER: usize = 5_000;
-/// Folders that hold other people's code or a tool's own state. They are not even surveyed.
-const FOREIGN: [&str; 6] = [".git", ".hg", ".svn", ".jj", "node_modules", "__pycache__"];
-/// A folder with one of these files is a cache or a virtual environment.
-const CACHE_MARKS: [&str; 2] = ["CACHEDIR.TAG", "pyvenv.cfg"];
-
-#[derive(Debug, Clone, Copy)]
-pub struct Seen {
-    /// None if the file was so new that it could change again under the same stamp.
-    pub stamp: Option<Stamp>,
-    pub version: Version,
-}
-
-#[derive(Default)]
-pub struct Folder {
-    files: BTreeMap<Box<OsStr>, Seen>,
-    folders: BTreeMap<Box<OsStr>, Folder>,
-    rules: Option<(Stamp, Box<Gitignore>)>,
-    /// Only what git tracks in it counts.
-    is_ignored: bool,
-    is_listed: bool,
-}
-
-impl Folder {
-    pub fn put(&mut self, path: &Path, seen: Option<Seen>) {
-        let (Some(parent), Some(name)) = (path.parent(), path.file_name()) else { return };
-        let folder = parent.iter().fold(self, |folder, name| folder.folders.entry(name.into()).or_default());
-        match seen {
-            Some(seen) => folder.files.insert(name.into(), seen),
-            None => folder.files.remove(name),
-        };
-    }
-
-    pub fn remove_folder(&mut self, path: &Path) {
-        let parent = path.parent().and_then(|parent| parent.iter().try_fold(self, |it, name| it.folders.get_mut(name)));
-        parent.zip(path.file_name()).map(|(parent, name)| parent.folders.remove(name));
-    }
-
-    pub fn has(&self, path: &Path) -> bool {
-        let parent = path.parent().and_then(|parent| parent.iter().try_fold(self, |it, name| it.folders.get(name)));
-        parent.zip(path.file_name()).is_some_and(|(parent, name)| parent.files.contains_key(name))
-    }
-
-    fn list_all(&self, path: &Path, files: &mut Vec<(PathBuf, Version)>) {
-        files.extend(self.files.iter().map(|(name, seen)| (path.join(&**name), seen.version)));
-        self.folders.iter().for_each(|(name, folder)| folder.list_all(&path.join(&**name), files));
-    }
-}
 
 pub struct Candidate {
     pub path: PathBuf,
     pub metadata: fs::Metadata,
     pub was: Option<Version>,
+    /// It was there all along, under a rule that has gone. That is no change, and its content is not the agent's.
+    pub is_uncovered: bool,
 }
 
 #[derive(Default)]
@@ -95,12 +54,34 @@ impl Found {
         self.has_new_rules |= other.has_new_rules;
         self
     }
+
+    fn drop_folder(&mut self, path: PathBuf, folder: &Folder, is_deleted: bool) {
+        let mut files = Vec::new();
+        folder.list_all(&path, &mut files);
+        self.gone.extend(files.into_iter().map(|(path, version)| (path, is_deleted.then_some(version))));
+        self.gone_folders.push(path);
+    }
 }
 
-/// The `.gitignore` files from a folder up to the root.
+/// The `.gitignore` files from a folder up to the root, as they are and as they were at the look before.
 struct Rules<'a> {
-    own: Option<&'a Gitignore>,
+    now: Option<Arc<Gitignore>>,
+    before: Option<Arc<Gitignore>>,
     above: Option<&'a Rules<'a>>,
+}
+
+/// A folder's entries, by name.
+struct Listing<'a> {
+    path: &'a Path,
+    entries: Vec<(Box<OsStr>, FileType, DirEntry)>,
+    /// Everything below it is being walked too.
+    is_whole: bool,
+}
+
+impl Listing<'_> {
+    fn get(&self, name: impl AsRef<OsStr>) -> Option<&(Box<OsStr>, FileType, DirEntry)> {
+        self.entries.binary_search_by(|(other, ..)| (**other).cmp(name.as_ref())).ok().map(|at| &self.entries[at])
+    }
 }
 
 pub struct Scan<'a> {
@@ -108,9 +89,12 @@ pub struct Scan<'a> {
     pub home: &'a Path,
     pub fence: &'a Fence,
     pub repository: &'a Repository,
+    /// Ignored checkouts that are followed all the same.
+    pub adopted: &'a [PathBuf],
     pub watch: Option<&'a Watch>,
     /// None walks everything.
     pub dirty: Option<&'a Dirty>,
+    pub last_look: Option<SystemTime>,
     /// Whether known files that are ignored by now are let go.
     pub forgets: bool,
     pub is_noted: fn(&str) -> bool,
@@ -126,167 +110,125 @@ impl Scan<'_> {
         folder: &mut Folder,
         path: &Path,
         above: Option<&Rules>,
-        whole: bool,
+        is_whole: bool,
         count: &AtomicUsize,
     ) -> Result<Found, Failure> {
-        let whole = whole || !folder.is_listed || self.dirty.is_some_and(|dirty| dirty.is_replaced(path));
-        let mut found = Found::default();
-        if whole || self.dirty.is_some_and(|dirty| dirty.has_files_in(path)) {
-            let entries = self.list(path, whole);
-            if count.fetch_add(entries.len(), Ordering::Relaxed) + entries.len() > MOST_FILES {
+        let is_whole = is_whole || !folder.is_listed || self.dirty.is_some_and(|dirty| dirty.is_replaced(path));
+        let known_rules = |folder: &Folder| folder.rules.as_ref().map(|(_, rules)| Arc::clone(rules));
+        let above = above.filter(|_| !self.adopted.iter().any(|checkout| checkout == path));
+        let (mut rules, mut found) =
+            (Rules { now: known_rules(folder), before: known_rules(folder), above }, Found::default());
+        if is_whole || self.dirty.is_some_and(|dirty| dirty.has_files_in(path)) {
+            let listing = self.list(path, is_whole);
+            if count.fetch_add(listing.entries.len(), Ordering::Relaxed) + listing.entries.len() > MOST_FILES {
                 return Err(Failure::TooManyFiles);
             }
-            self.compare(folder, path, above, &entries, whole, &mut found);
+            found.has_new_rules = self.reload_rules(folder, &listing);
+            rules.now = known_rules(folder);
+            self.compare(folder, &listing, &rules, &mut found);
         }
-        let Folder { folders, rules, .. } = folder;
-        let rules = Rules { own: rules.as_ref().map(|(_, rules)| &**rules), above };
-        let below: Vec<_> = folders
-            .iter_mut()
+        let below: Vec<_> = (folder.folders.iter_mut())
             .map(|(name, child)| (path.join(&**name), child))
-            .filter(|(path, child)| whole || !child.is_listed || self.dirty.is_some_and(|dirty| dirty.reaches(path)))
+            .filter(|(path, child)| is_whole || !child.is_listed || self.dirty.is_some_and(|dirty| dirty.reaches(path)))
             .filter(|(path, _)| !found.gone_folders.contains(path))
             .collect();
-        let below = below.into_par_iter().map(|(path, child)| self.visit(child, &path, Some(&rules), whole, count));
+        let below = below.into_par_iter().map(|(path, child)| self.visit(child, &path, Some(&rules), is_whole, count));
         Ok(found.join(below.try_reduce(Found::default, |one, other| Ok(one.join(other)))?))
     }
 
-    /// A folder that can't be listed counts as empty.
-    fn list(&self, path: &Path, whole: bool) -> Vec<(Box<OsStr>, DirEntry)> {
+    /// A folder that can't be listed counts as empty. Pipes, sockets and devices are passed over.
+    fn list<'a>(&self, path: &'a Path, is_whole: bool) -> Listing<'a> {
         let absolute = self.root.join(path);
-        if let Some(watch) = self.watch.filter(|_| whole) {
+        if let Some(watch) = self.watch.filter(|_| is_whole) {
             watch.add(&absolute, path);
         }
-        let entries = fs::read_dir(absolute).into_iter().flatten().flatten().take(MOST_FILES + 1);
-        let mut entries: Vec<_> = entries.map(|entry| (entry.file_name().into_boxed_os_str(), entry)).collect();
-        entries.retain(|(name, _)| &**name != ".git");
-        entries.sort_unstable_by(|(one, _), (other, _)| one.cmp(other));
-        entries
+        let describe = |entry: DirEntry| Some((entry.file_name().into_boxed_os_str(), entry.file_type().ok()?, entry));
+        let entries = fs::read_dir(absolute).into_iter().flatten().flatten().take(MOST_FILES + 1).filter_map(describe);
+        let counts = |(name, kind, _): &(Box<OsStr>, FileType, _)| {
+            &**name != ".git" && (kind.is_dir() || kind.is_file() || kind.is_symlink())
+        };
+        let mut entries: Vec<_> = entries.filter(counts).collect();
+        entries.sort_unstable_by(|(one, ..), (other, ..)| one.cmp(other));
+        Listing { path, entries, is_whole }
     }
 
-    fn compare(
-        &self,
-        folder: &mut Folder,
-        path: &Path,
-        above: Option<&Rules>,
-        entries: &[(Box<OsStr>, DirEntry)],
-        whole: bool,
-        found: &mut Found,
-    ) {
-        let entry =
-            |name: &OsStr| entries.binary_search_by(|(other, _)| (**other).cmp(name)).ok().map(|at| &entries[at].1);
-        let stamp = entry(".gitignore".as_ref()).and_then(|it| it.metadata().ok()).map(|it| Stamp::of(&it));
-        if stamp != folder.rules.as_ref().map(|(stamp, _)| *stamp) {
-            found.has_new_rules = true;
-            let read = || Box::new(git::ignore_rules(self.fence, &path.join(".gitignore"), &self.root.join(path)));
-            folder.rules = stamp.map(|stamp| (stamp, read()));
+    /// Says whether they changed.
+    fn reload_rules(&self, folder: &mut Folder, listing: &Listing) -> bool {
+        let stamp = listing.get(".gitignore").and_then(|(.., it)| it.metadata().ok()).map(|it| Stamp::of(&it));
+        let has_changed = stamp != folder.rules.as_ref().map(|(stamp, _)| *stamp);
+        if has_changed {
+            let read =
+                || git::ignore_rules(self.fence, &listing.path.join(".gitignore"), &self.root.join(listing.path));
+            folder.rules = stamp.map(|stamp| (stamp, Arc::new(read())));
         }
-        let is_cache = path.parent().is_some() && CACHE_MARKS.iter().any(|mark| entry(mark.as_ref()).is_some());
-        let all_ignored = folder.is_ignored || is_cache;
-        let rules = Rules { own: folder.rules.as_ref().map(|(_, rules)| &**rules), above };
+        has_changed
+    }
 
-        let is_folder = |name: &OsStr| {
-            Some(
-                entry(name)?
-                    .file_type()
-                    .ok()
-                    .filter(|&kind| kind.is_dir() || kind.is_file() || kind.is_symlink())?
-                    .is_dir(),
-            )
-        };
+    fn compare(&self, folder: &mut Folder, listing: &Listing, rules: &Rules, found: &mut Found) {
+        let is_folder = |name: &OsStr| listing.get(name).map(|(_, kind, _)| kind.is_dir());
         for (name, seen) in folder.files.iter().filter(|(name, _)| is_folder(name) != Some(false)) {
-            found.gone.push((path.join(&**name), Some(seen.version)));
+            found.gone.push((listing.path.join(&**name), Some(seen.version)));
         }
         for (name, child) in folder.folders.iter().filter(|(name, _)| is_folder(name) != Some(true)) {
-            found.drop_folder(path.join(&**name), child, true);
+            let path = listing.path.join(&**name);
+            // An ignored checkout came without a trace in the diff, and goes so.
+            let is_deleted = !self.is_or_holds_adopted(&path) || self.repository.tracks_below(&path);
+            found.drop_folder(path, child, is_deleted);
         }
-        let mut below = path.join("_");
-        for (name, entry) in entries {
-            let Ok(kind) = entry.file_type() else { continue };
-            below.set_file_name(&**name);
-            let is_ignored = || all_ignored || self.ignores(&rules, &below, kind.is_dir());
-            if kind.is_dir() {
-                let (is_ignored, known) = (is_ignored(), folder.folders.get(name));
-                let is_kept = !is_ignored || known.is_some() && !self.forgets || self.repository.tracks_below(&below);
-                if is_kept && below.iter().count() <= DEEPEST && entry.path() != self.home {
-                    folder.folders.entry(name.clone()).or_default().is_ignored = is_ignored;
-                    continue;
-                }
-                known.inspect(|child| found.drop_folder(below.clone(), child, false));
-                if !is_cache
-                    && entry.path() != self.home
-                    && (whole || self.dirty.is_some_and(|it| it.is_replaced(&below)))
-                {
-                    found.noted.extend(survey(self.root, &below, self.is_noted));
-                }
-            } else if kind.is_file() || kind.is_symlink() {
+        let is_cache = listing.path.parent().is_some() && CACHE_MARKS.iter().any(|mark| listing.get(mark).is_some());
+        let (all_ignored, all_were_ignored) = (folder.is_ignored || is_cache, folder.was_ignored);
+        let mut path = listing.path.join("_");
+        for (name, kind, entry) in &listing.entries {
+            path.set_file_name(&**name);
+            let is_ignored = || all_ignored || self.ignores(rules, |rules| rules.now.as_deref(), &path, kind.is_dir());
+            let was_ignored =
+                || all_were_ignored || self.ignores(rules, |rules| rules.before.as_deref(), &path, kind.is_dir());
+            if !kind.is_dir() {
                 let known = folder.files.get(name);
-                let is_kept = known.is_some() && !self.forgets || !is_ignored() || self.repository.tracks(&below);
-                self.compare_file(entry, &below, known, is_kept, found);
+                let is_kept = known.is_some() && !self.forgets || !is_ignored() || self.repository.tracks(&path);
+                let is_noted = (self.is_noted)(&path.to_string_lossy());
+                found.gone.extend((!is_kept && known.is_some()).then(|| (path.clone(), None)));
+                let Some(metadata) = (is_kept || is_noted).then(|| entry.metadata().ok()).flatten() else { continue };
+                let stamp = Stamp::of(&metadata);
+                found.noted.extend(is_noted.then(|| (path.clone(), stamp)));
+                if is_kept && known.and_then(|seen| seen.stamp) != Some(stamp) {
+                    let is_old = known.is_none() && self.last_look.is_some_and(|look| stamp.changed_at() < look);
+                    let (was, is_uncovered) = (known.map(|seen| seen.version), is_old && was_ignored());
+                    found.changed.push(Candidate { path: path.clone(), metadata, was, is_uncovered });
+                }
+                continue;
+            }
+            let (is_ignored, known) = (is_ignored() && !self.adopted.contains(&path), folder.folders.get(name));
+            let is_needed = || self.repository.tracks_below(&path) || self.is_or_holds_adopted(&path);
+            if entry.path() == self.home || path.iter().count() > DEEPEST {
+                known.inspect(|child| found.drop_folder(path.clone(), child, false));
+            } else if !is_ignored || known.is_some() && !self.forgets || is_needed() {
+                let unknown = || Folder { was_ignored: was_ignored(), ..Folder::default() };
+                folder.folders.entry(name.clone()).or_insert_with(unknown).is_ignored = is_ignored;
+            } else {
+                known.inspect(|child| found.drop_folder(path.clone(), child, false));
+                if !is_cache && (listing.is_whole || self.dirty.is_some_and(|dirty| dirty.is_replaced(&path))) {
+                    found.noted.extend(survey(self.root, &path, self.is_noted));
+                }
             }
         }
-        folder.is_listed = true;
+        (folder.is_listed, folder.was_ignored) = (true, all_ignored);
     }
 
-    fn compare_file(&self, entry: &DirEntry, path: &Path, known: Option<&Seen>, is_kept: bool, found: &mut Found) {
-        if !is_kept && known.is_some() {
-            found.gone.push((path.to_owned(), None));
-        }
-        let is_noted = (self.is_noted)(&path.to_string_lossy());
-        let Some(metadata) = (is_kept || is_noted).then(|| entry.metadata().ok()).flatten() else { return };
-        let stamp = Stamp::of(&metadata);
-        if is_noted {
-            found.noted.push((path.to_owned(), stamp));
-        }
-        if is_kept && known.and_then(|seen| seen.stamp) != Some(stamp) {
-            found.changed.push(Candidate { path: path.to_owned(), metadata, was: known.map(|seen| seen.version) });
-        }
+    fn is_or_holds_adopted(&self, folder: &Path) -> bool {
+        self.adopted.iter().any(|checkout| checkout.starts_with(folder))
     }
 
-    fn ignores(&self, rules: &Rules, path: &Path, is_folder: bool) -> bool {
+    fn ignores(
+        &self,
+        rules: &Rules,
+        pick: for<'r> fn(&'r Rules) -> Option<&'r Gitignore>,
+        path: &Path,
+        is_folder: bool,
+    ) -> bool {
         let absolute = self.root.join(path);
-        let nested = std::iter::successors(Some(rules), |rules| rules.above).filter_map(|rules| rules.own);
+        let nested = std::iter::successors(Some(rules), |rules| rules.above).filter_map(pick);
         let mut verdicts = nested.chain(self.repository.outer_rules()).map(|rules| rules.matched(&absolute, is_folder));
         is_folder && is_foreign(path) || verdicts.find(|verdict| !verdict.is_none()).is_some_and(|it| it.is_ignore())
     }
-}
-
-impl Found {
-    fn drop_folder(&mut self, path: PathBuf, folder: &Folder, is_deleted: bool) {
-        let mut files = Vec::new();
-        folder.list_all(&path, &mut files);
-        self.gone.extend(files.into_iter().map(|(path, version)| (path, is_deleted.then_some(version))));
-        self.gone_folders.push(path);
-    }
-}
-
-fn is_foreign(folder: &Path) -> bool {
-    folder.file_name().is_some_and(|name| FOREIGN.iter().any(|foreign| name == *foreign))
-}
-
-/// Looks through a folder that is not snapshotted, nearest entries first and only so far, for noted names.
-pub fn survey(root: &Path, folder: &Path, is_noted: fn(&str) -> bool) -> Vec<(PathBuf, Stamp)> {
-    let (mut noted, mut waiting, mut left) = (Vec::new(), VecDeque::from([folder.to_owned()]), SURVEYED_PER_FOLDER);
-    while let Some(folder) = waiting.pop_front().filter(|_| left > 0) {
-        if is_foreign(&folder) {
-            continue;
-        }
-        let entries: Vec<_> = fs::read_dir(root.join(&folder)).into_iter().flatten().flatten().take(left).collect();
-        left -= entries.len();
-        if entries.iter().any(|entry| CACHE_MARKS.iter().any(|mark| entry.file_name() == *mark)) {
-            continue;
-        }
-        let mut folders = Vec::new();
-        for entry in entries {
-            let path = folder.join(entry.file_name());
-            if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-                folders.push((std::cmp::Reverse(entry.metadata().and_then(|it| it.modified()).ok()), path));
-            } else if is_noted(&path.to_string_lossy()) {
-                noted.extend(entry.metadata().ok().map(|metadata| (path, Stamp::of(&metadata))));
-            }
-        }
-        // The newest first: among a thousand old reports, the one of this turn must be found.
-        folders.sort();
-        waiting.extend(folders.into_iter().map(|(_, path)| path));
-    }
-    noted
 }

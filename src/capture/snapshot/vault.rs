@@ -18,7 +18,7 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::{Difference, read::version_of, scan::Seen, slashed};
+use super::{Difference, read::version_of, slashed, tree::Seen};
 use crate::run::record::{Bookmark, Version};
 
 const FORMAT: u32 = 1;
@@ -55,7 +55,9 @@ impl Line {
     }
 
     pub fn difference(self) -> Option<Difference> {
-        (self.was != self.version).then_some(Difference { path: self.path, before: self.was, after: self.version })
+        let changed_at = self.stamp.and_then(|stamp| jiff::Timestamp::try_from(stamp.changed_at()).ok());
+        let (path, changed_at) = (self.path, changed_at.map(jiff::Timestamp::as_millisecond));
+        (self.was != self.version).then_some(Difference { path, before: self.was, after: self.version, changed_at })
     }
 
     /// The sum of these over all lines is the same whenever the files are.
@@ -178,9 +180,15 @@ impl Vault {
     }
 
     pub fn content(&self, version: Version) -> Option<Vec<u8>> {
-        let (offset, length) = *self.pack.lock().places.get(&version.digest)?;
-        let (mut pack, mut compressed) = (File::open(self.folder.join("pack")).ok()?, Vec::new());
-        pack.seek(SeekFrom::Start(offset)).and_then(|_| pack.take(length).read_to_end(&mut compressed)).ok()?;
+        // Through the open file, which still works after a prune has removed it.
+        let (mut pack, mut compressed) = (self.pack.lock(), Vec::new());
+        let ((offset, length), end) = (*pack.places.get(&version.digest)?, pack.length);
+        let read = pack
+            .file
+            .seek(SeekFrom::Start(offset))
+            .and_then(|_| pack.file.get_ref().take(length).read_to_end(&mut compressed));
+        pack.file.seek(SeekFrom::Start(end)).and(read).ok()?;
+        drop(pack);
         let size = zstd::zstd_safe::get_frame_content_size(&compressed).ok()??.min(64 << 20);
         let content = zstd::bulk::decompress(&compressed, usize::try_from(size).ok()?).ok()?;
         (version_of(&content, version.kind).digest == version.digest).then_some(content)

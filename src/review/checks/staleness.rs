@@ -9,6 +9,7 @@ use super::{Analysis, Line, verdict::Reason};
 use crate::{
     run::{
         history::{History, Timed},
+        is_generated,
         record::{BlindSpot, Cause, Change, FileChange, FileKind, Version},
     },
     shell::{Writes, folder},
@@ -37,9 +38,10 @@ enum Order {
     After,
 }
 
-/// What the other parts of a line may write.
+/// What a line may write before, in and after the part that matters.
 struct Around<'a> {
     earlier: Vec<&'a Writes>,
+    own: Vec<&'a Writes>,
     later: Vec<&'a Writes>,
 }
 
@@ -73,6 +75,12 @@ impl<'a> FileHistory<'a> {
 }
 
 impl File<'_> {
+    /// Whether it is the kind of file that commands leave, or one that only commands have made and changed.
+    fn is_output(&self) -> bool {
+        let is_by_commands = self.changes.iter().all(|(change, _)| matches!(change.cause, Cause::Commands(_)));
+        is_generated(self.path) || is_note(self.path) || is_by_commands && self.changes[0].1.before.is_none()
+    }
+
     /// Whether the changes from this index on leave it with other content than they found.
     pub fn differs_from(&self, index: usize) -> bool {
         let changes = &self.changes[index..];
@@ -94,6 +102,7 @@ impl Analysis<'_> {
         let (first, last) = steps.unwrap_or((0, usize::MAX));
         let around = Around {
             earlier: writes.clone().filter(|(step, _)| *step < first).map(|(_, writes)| writes).collect(),
+            own: writes.clone().filter(|(step, _)| (first..=last).contains(step)).map(|(_, writes)| writes).collect(),
             later: writes.filter(|(step, _)| *step > last).map(|(_, writes)| writes).collect(),
         };
 
@@ -103,7 +112,7 @@ impl Analysis<'_> {
             let from = file.changes.partition_point(|(change, _)| change.moment < start.moment);
             for (index, (change, _)) in file.changes.iter().enumerate().skip(from) {
                 let is_during = line.command.end.as_ref().is_none_or(|end| change.moment < end.moment);
-                match if is_during { self.order(line, change, file.path, &around) } else { Order::After } {
+                match if is_during { self.order(line, change, file, &around) } else { Order::After } {
                     Order::Before => {}
                     Order::Unseen => since.doubt = Some(Reason::OrderUnseen),
                     Order::After => {
@@ -133,8 +142,8 @@ impl Analysis<'_> {
     }
 
     /// Places a change that was made while the line ran.
-    fn order(&self, line: &Line, change: &Change, path: &str, around: &Around) -> Order {
-        let own = line.command.start.id;
+    fn order(&self, line: &Line, change: &Change, file: &File, around: &Around) -> Order {
+        let (own, path) = (line.command.start.id, file.path);
         match &change.cause {
             Cause::Commands(ids) if ids.contains(&own) => {
                 if change.contested || ids.iter().any(|id| *id != own && self.may_write(*id)) {
@@ -149,7 +158,10 @@ impl Analysis<'_> {
         };
         let mut later = around.later.iter().copied().filter(may_touch).peekable();
         if later.peek().is_none() {
-            Order::Before
+            // A test does not edit source. If no part of the line is there to do so, a person or a stray process did.
+            let is_meant = |writes: &&Writes| **writes != Writes::Anything && may_touch(writes);
+            let has_an_author = around.earlier.iter().any(may_touch) || around.own.iter().any(is_meant);
+            if has_an_author || file.is_output() { Order::Before } else { Order::Unseen }
         } else if later.all(|writes| matches!(writes, Writes::Anything | Writes::Files))
             && around.earlier.iter().any(may_touch)
         {
@@ -160,7 +172,7 @@ impl Analysis<'_> {
     }
 
     /// `git stash && npm test && git stash pop` leaves no change to see.
-    fn may_undo(&self, Around { earlier, later }: &Around) -> bool {
+    fn may_undo(&self, Around { earlier, later, .. }: &Around) -> bool {
         let is_in_workspace = |writes: &Writes| match writes {
             Writes::File(path) => folder::within(&self.workspace, path).is_some(),
             _ => *writes != Writes::Anything,

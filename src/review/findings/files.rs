@@ -22,13 +22,18 @@ pub fn observe(history: &History, analysis: &Analysis) -> Vec<Finding> {
         tests_changed(analysis, false),
         not_the_agents(
             history,
-            outside,
+            |change| outside(change) && change.contested,
+            "while the agent had at most a background process running, so the diff leaves that out",
+        ),
+        not_the_agents(
+            history,
+            |change| outside(change) && !change.contested,
             "while nothing of the agent was running, as by a person, a pull or another session",
         ),
         not_the_agents(
             history,
             |change| change.contested && !outside(change),
-            "while another session was at work in the same folder, so either may have done it",
+            "while another session was at work in the folder, or the agent only in the background, so someone else may have done it",
         ),
         head_moved(history),
     ];

@@ -57,6 +57,7 @@ fn blind_spots(history: &History) -> impl Iterator<Item = Finding> {
             Blindness::NoSnapshot => {
                 format!("The workspace could not be snapshotted in {turns}, so changes to files may be missing.")
             }
+            Blindness::BetweenTurns => format!("What changed in the workspace before {turns} began is not known."),
             Blindness::Interrupted => {
                 format!("Capture did not cover all of {turns}, so commands and changes to files may be missing.")
             }

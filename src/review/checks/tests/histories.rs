@@ -122,7 +122,8 @@ fn a_change_while_the_command_ran_is_stale_or_of_unseen_order() {
     assert_eq!(during("ls", &|story, _| _ = story.change(Cause::Outside, "a.js", 2)), "stale");
     assert_eq!(during("ls", &|story, _| _ = story.edit("a.js", 2).edit("a.js", 1)), "unknown");
     assert_eq!(during("node fix.js", &|story, both| _ = story.change(both, "a.js", 2)), "unknown");
-    assert_eq!(during("sleep 9", &|story, both| _ = story.change(both, "a.js", 2)), "matches");
+    assert_eq!(during("sleep 9", &|story, both| _ = story.change(both, "new.xml", 2)), "matches");
+    assert_eq!(during("sleep 9", &|story, both| _ = story.change(both, "a.js", 2)), "unknown");
     let mut story = Story::new();
     story.contested = true;
     assert_eq!(story.run_changing(TEST, "a.js", 2).check(TEST), "unknown");
