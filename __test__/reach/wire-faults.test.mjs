@@ -51,6 +51,16 @@ describe.concurrent('faults', () => {
     await driver.wait('the answer', () => standIn.answeredClicks.length === 1)
   })
 
+  test('Feishu: an app connects before it is published, and knows its name after', async ({ expect }) => {
+    const standIn = await startStandIn('feishu')
+    standIn.publish(false)
+    const driver = startDriver(standIn)
+    await driver.online()
+    standIn.publish(true)
+    standIn.say(standIn.user(1), '1', { group: true })
+    expect((await driver.received()).content.text).toBe('1')
+  })
+
   test('a file past the limit is refused', async ({ expect }) => {
     const { standIn, driver, user } = await startChat('feishu')
     standIn.sendFile(user, 'big', Buffer.alloc(31 << 20))

@@ -38,6 +38,7 @@ function plain(node) {
 export function feishu(world) {
   let token = 't-1'
   let peer
+  let published = true
   const tickets = new Set()
   const pending = new Map()
   const files = new Map()
@@ -93,6 +94,7 @@ export function feishu(world) {
 
   function authorized(request) {
     const { path, body } = request
+    if (!published) return fail(11205, 'app do not have bot')
     if (path === '/open-apis/bot/v3/info') return json({ code: 0, msg: 'ok', bot: BOT })
     if (path === MESSAGES) return send(request)
     if (path === '/open-apis/im/v1/files') {
@@ -161,6 +163,7 @@ export function feishu(world) {
       group: GROUP,
       connected: () => Boolean(peer?.isOpen()),
       unacknowledged: () => pending.size,
+      publish: (state) => void (published = state),
       expireToken: () => void (token = `t-${world.serial()}-new`),
     },
   }

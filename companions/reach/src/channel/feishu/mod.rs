@@ -85,8 +85,16 @@ impl Feishu {
         })
     }
 
+    /// Null until the app is published, and the console wants to see a connection before that.
+    async fn bot(&self) -> Result<Value> {
+        match self.call(self.http.get(&self.base.join("/open-apis/bot/v3/info"))).await {
+            Err(Error::Never(_)) => Ok(Value::Null),
+            info => Ok(info?["bot"].take()),
+        }
+    }
+
     async fn receive(&self) -> Result<Infallible> {
-        let me = self.call(self.http.get(&self.base.join("/open-apis/bot/v3/info"))).await?;
+        let mut bot = self.bot().await?;
         let app = json!({"AppID": self.link.account(), "AppSecret": self.secret});
         let endpoint = self.judge(&self.http.call(self.post("/callback/ws/endpoint").json(&app)).await?)?;
         let url = endpoint.required("/data/URL")?;
@@ -95,7 +103,7 @@ impl Feishu {
         let mut socket = Socket::connect(&self.http, &url, Duration::from_mins(2)).await?;
         follow_config(&mut socket, &endpoint["data"]["ClientConfig"]);
         socket.send_binary(ping.clone()).await?;
-        self.link.online(me.text("/bot/app_name"));
+        self.link.online(bot["app_name"].as_str().unwrap_or(self.link.account()));
         let mut parts = Parts::default();
         loop {
             let Event::Frame(bytes) = socket.next().await? else {
@@ -109,8 +117,11 @@ impl Feishu {
                 && let Some(payload) = parts.add(&frame)
             {
                 let started = Instant::now();
+                if bot.is_null() {
+                    bot = self.bot().await?;
+                }
                 let event = serde_json::from_slice(&payload).unwrap_or_default();
-                self.link.deliver(content::read_event(&event, me.text("/bot/open_id"))).await?;
+                self.link.deliver(content::read_event(&event, bot.text("/open_id"))).await?;
                 socket.send_binary(frame.acknowledgement(started.elapsed().as_millis())).await?;
             }
         }
