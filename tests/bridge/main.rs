@@ -5,6 +5,7 @@ mod changes;
 mod commands;
 mod discovery;
 mod fixtures;
+mod formats;
 mod habits;
 mod integrity;
 mod reading;
