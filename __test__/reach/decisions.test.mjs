@@ -1,10 +1,10 @@
 // Chat against the GUI, on every channel, in real DSH with Chromium.
-import { existsSync } from 'node:fs'
+import { existsSync, readFileSync } from 'node:fs'
 import path from 'node:path'
 import { beforeAll, describe, expect, test } from 'vitest'
-import { call, openDsh, screenshot } from '../rig/index.ts'
+import { call, makeWorkspace, openDsh, screenshot } from '../rig/index.ts'
 import { SERVICES } from './stand-ins/index.mjs'
-import { echoResult, escalate, numberOf, startReach } from './support.mjs'
+import { echoResult, escalate, numberOf, startReach, userTexts } from './support.mjs'
 
 const options = (...labels) => labels.map((label) => ({ label }))
 const questions = [
@@ -16,7 +16,9 @@ let rig, page, sessionId, allowInGui
 const made = (name) => existsSync(path.join(rig.workspace, name))
 
 beforeAll(async () => {
-  rig = await startReach({ services: SERVICES, config: { silent: true } })
+  const plugins = [{ id: 'ask', name: '@deepseek-ai/dsh-tool-ask-user', config: { mode: 'timed' } }]
+  const timed = { id: 'preset-timed', name: '@deepseek-ai/dsh-agent-preset', config: { id: 'timed', plugins } }
+  rig = await startReach({ services: SERVICES, config: { silent: true }, rows: [{ insert: [timed] }] })
   sessionId = await rig.startInGui('Hello')
   await rig.idle()
   await rig.host.rpc('session/rename', { request: { sessionId, title: 'Shop' } })
@@ -91,7 +93,7 @@ describe.each(SERVICES)('%s', (service) => {
   })
 })
 
-describe('questions', () => {
+describe('other kinds of card', () => {
   let chat
   beforeAll(async () => {
     chat = rig.chats.feishu
@@ -121,6 +123,17 @@ describe('questions', () => {
     expect(text).toMatch(/approved/i)
   })
 
+  test('an edit outside the workspace is shown as a diff', async () => {
+    const file_path = path.join(await makeWorkspace({ 'app.ini': 'port = 80\n' }), 'app.ini')
+    const wider = { sandbox_permissions: 'danger-full-access', justification: 'It lies elsewhere.' }
+    const edit = call('edit', { file_path, old_string: 'port = 80', new_string: 'port = 8080', ...wider })
+    rig.model.scripts.edit = [call('read', { file_path }), edit, { text: 'Edited' }]
+    const card = await rig.exchange(chat, '[s:edit]', /Allow edit/)
+    expect(card.text).toContain(`│ ${file_path}\n│ - port = 80\n│ + port = 8080\n`)
+    await rig.awaitMessage(chat, /Edited/, () => chat.click(chat.user(1), card, 0))
+    expect(readFileSync(file_path, 'utf8')).toBe('port = 8080\n')
+  })
+
   test('a stopped turn withdraws its card on both sides', async () => {
     const card = await askToMake('stopped', chat, (text) => chat.say(chat.user(1), text))
     await rig.exchange(chat, '/stop', /Stopped/)
@@ -140,5 +153,21 @@ describe('questions', () => {
     rig.model.scripts.late = [escalate('touch late'), echoResult]
     expect((await rig.exchange(chat, '[s:late]', /^Result/)).text).toMatch(/rejected/)
     await allowInGui.waitFor({ state: 'detached' })
+  })
+
+  test('a timed question can be answered after the agent has gone on, and a long turn says that it works', async () => {
+    await page.close()
+    await rig.reconfigure({ digestSec: 1 })
+    await rig.exchange(chat, '/preset switch timed', /Preset: timed/)
+    const held = Promise.withResolvers()
+    const ask = call('ask_user_question', { questions: [questions[0]], timeout: 1 })
+    rig.model.scripts.timed = [ask, echoResult, () => held.promise]
+    await rig.exchange(chat, '[s:timed]', /^Result: .*"pending":true/)
+    const card = chat.sent.findLast(({ buttons }) => buttons.length > 0)
+    await rig.awaitMessage(chat, /Still working \(0:0\d\)/, () => chat.click(chat.user(1), card, 1))
+    held.resolve({ text: 'Thanks' })
+    expect(await rig.closing(chat, card)).toMatch(/answered by/)
+    const heard = () => rig.model.requests.flatMap(userTexts).join('\n')
+    await expect.poll(heard).toMatch(/answer_to_pending_question.*"selected":\["SQLite"\]/)
   })
 })

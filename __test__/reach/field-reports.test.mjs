@@ -1,5 +1,5 @@
 // What went wrong for users of other chat bridges, and restarts. xmanrui/dsh-im#70 is in decisions.test.mjs, and
-// openclaw/openclaw#78422 in the wire tests.
+// openclaw/openclaw#78422 is the hung connection in wire-faults.test.mjs.
 import { beforeAll, expect, test } from 'vitest'
 import { freePort } from '../rig/index.ts'
 import { escalate, numberOf, startReach, userTexts } from './support.mjs'
@@ -74,7 +74,7 @@ test('after kill -9: a repeat runs once, the session and owners are kept, old ca
   await rig.host.stop('SIGKILL')
   feishu.deliverAgain(message)
   await rig.awaitMessage(telegram, /^Done/, rig.boot)
-  expect(await rig.closing(telegram, old)).toMatch(/restarted/)
+  expect(await rig.closing(telegram, old)).toMatch(/was stopped/)
   expect(telegram.sent.filter(({ text }) => text.includes('middle of a turn'))).toHaveLength(1)
 
   await rig.exchange(feishu, 'and then', /^Done/)

@@ -144,6 +144,17 @@ describe('the console', () => {
     await exchange('/notify on', /notify on/)
   })
 
+  test('a call inside run_code shows its own command', async () => {
+    const [[, args]] = escalate('echo nested').calls
+    const code = `return await tools.bash(${JSON.stringify(args)})`
+    rig.model.scripts.ptc = [call('run_code', { code, description: 'Run it' }), echoResult]
+    const sessionId = await rig.host.createSession(rig.workspace, { agentPreset: 'ptc' })
+    const card = await rig.awaitMessage(chat, /Allow bash/, () => rig.startInGui('[s:ptc]', sessionId))
+    expect(card.text).toContain('│ $ echo nested\n')
+    chat.click(chat.user(1), card, 0)
+    expect(await rig.closing(chat, card)).toMatch(/allowed by/)
+  })
+
   test('an archived session is replaced, and the message runs', async () => {
     await rig.idle()
     for (const { sessionId } of await rig.host.listSessions()) {

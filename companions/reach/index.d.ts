@@ -35,8 +35,8 @@ export declare class Reach {
 
 export declare function builtInChannels(): BuiltIn[]
 
-/** The built-in channel that claims an id, and the priority of its claim. */
-export declare function builtInClaim(id: string): [string, number]
+/** The built-in channel that claims an id. */
+export declare function builtInClaim(id: string): string
 
 /** One JSON Schema whose `$defs` are the types that `index.d.ts` names. */
 export declare function typeSchemas(): string
@@ -393,8 +393,6 @@ export interface ChannelStatus {
    */
   waiting: number
   heldBecause: string | null
-  takesFiles: boolean
-  hasButtons: boolean
 }
 export interface Authorised {
   user: Address

@@ -7,14 +7,14 @@ use std::{
     time::Duration,
 };
 
-use dsh_kit::{fence::Fence, secret_file::Secrets};
+use dsh_kit::secret_file::Secrets;
 use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 use tokio::{
     runtime::Handle,
     sync::{mpsc, oneshot, watch},
     task::{self, AbortHandle, JoinSet},
-    time::sleep,
+    time::{sleep, timeout},
 };
 
 use crate::{
@@ -26,6 +26,8 @@ use crate::{
     store::Store,
 };
 
+/// At a stop, for what can go out right now. DSH waits five seconds in all.
+const LAST_SENDS: Duration = Duration::from_secs(2);
 const SAVE_RETRY: Duration = Duration::from_secs(1);
 /// How long a change that nothing waits for may stay unsaved, so that it shares a write with one that something does.
 const LAZY_SAVE: Duration = Duration::from_millis(50);
@@ -42,11 +44,11 @@ pub struct Engine {
     pub config: Arc<Config>,
     /// `$DSH_HOME/dsh-reach`.
     pub folder: PathBuf,
-    home: PathBuf,
+    pub home: PathBuf,
     dsh: Arc<dyn Dsh>,
     state: Mutex<State>,
     store: Mutex<Option<Store>>,
-    secrets: Mutex<Secrets>,
+    pub secrets: Mutex<Secrets>,
     changed: watch::Sender<()>,
     news: mpsc::UnboundedSender<News>,
     /// Some tasks are started from the JS thread.
@@ -83,7 +85,7 @@ impl Engine {
             tasks: Mutex::new(Some(JoinSet::new())),
         });
         engine.mask([&engine.config.push_token, &engine.config.telegram_token].into_iter().flatten().cloned());
-        engine.learn_secrets(None).await;
+        engine.learn_secrets(None, 0).await;
         engine.spawn(Arc::clone(&engine).follow(unread));
         engine.spawn(Arc::clone(&engine).keep_saved());
         engine.spawn(Arc::clone(&engine).work_through_inbox());
@@ -98,6 +100,8 @@ impl Engine {
         let (drained, done) = oneshot::channel();
         self.tell(News::Drain(drained));
         _ = done.await;
+        self.change(State::close_leftover_cards);
+        _ = timeout(LAST_SENDS, self.when(|state| (!state.is_sending()).then_some(()))).await;
         let tasks = self.tasks.lock().take();
         tasks.unwrap_or_default().shutdown().await;
         // Links hold the engine, and cards hold promises.
@@ -172,28 +176,6 @@ impl Engine {
 
     pub fn tell(&self, news: News) {
         _ = self.news.send(news);
-    }
-
-    /// Masks these values from the next [`Self::learn_secrets`] on.
-    pub fn mask(&self, values: impl IntoIterator<Item = String>) {
-        self.secrets.lock().learn_values(values);
-    }
-
-    /// Brings the redactor up to date with DSH's credentials, and with the secret files down to a depth in a folder.
-    pub async fn learn_secrets(self: &Arc<Self>, within: Option<(String, usize)>) {
-        let engine = Arc::clone(self);
-        blocking(move || {
-            let mut secrets = engine.secrets.lock();
-            secrets.learn_home(&engine.home);
-            if let Some((folder, depth)) = within
-                && let Ok(fence) = Fence::open(Path::new(&folder))
-            {
-                crate::send::learn_secret_files(&mut secrets, &fence, Path::new(&folder), depth);
-            }
-            let redactor = secrets.redactor();
-            engine.state.lock().redactor = redactor;
-        })
-        .await;
     }
 
     async fn follow(self: Arc<Self>, mut unread: mpsc::UnboundedReceiver<News>) {

@@ -13,6 +13,7 @@ use crate::{
     dsh::{Call, Dsh, Part},
     engine::{Engine, blocking},
     link::Link,
+    state::Address,
 };
 
 const SEND_DEADLINE: Duration = Duration::from_mins(2);
@@ -50,8 +51,13 @@ impl From<ForeignMessage> for Inbound {
 impl Engine {
     pub fn attach(self: &Arc<Self>, ForeignChannel { id, priority, files, claims }: ForeignChannel) {
         let channel = Foreign { id: id.clone(), files, dsh: self.dsh(), folder: self.folder.clone() };
-        let claims = claims.into_iter().map(|entry| (entry, priority)).collect();
-        self.link(&id, Ok(Arc::new(channel)), Link { claims, ..Link::default() });
+        self.change(|state| {
+            state.kept.claims.remove_where(|claimed, _| claimed.channel == id);
+            for entry in claims {
+                state.kept.claims.insert(Address::new(&id, &entry), priority);
+            }
+        });
+        self.link(&id, Ok(Arc::new(channel)), Link::default());
     }
 }
 

@@ -30,6 +30,7 @@ mod outbox;
 mod prompts;
 mod push;
 mod relay;
+mod secrets;
 mod send;
 mod state;
 mod status;

@@ -1,7 +1,6 @@
 //! Channels that are set up and running.
 
 use std::{
-    collections::HashMap,
     io,
     sync::{Arc, Weak},
 };
@@ -29,8 +28,6 @@ pub struct Link {
     pub pace: Pace,
     /// The user who scanned the WeChat login.
     pub scanned_by: Option<String>,
-    /// The entries of `allowFrom` that a third-party channel claims, with its priority.
-    pub claims: HashMap<String, i32>,
     pub credential: Value,
     pub tasks: Tasks,
 }
@@ -85,7 +82,7 @@ impl Engine {
         }
         let field = |name: &str| credential[name].as_str().filter(|it| !it.is_empty()).map(str::to_owned);
         self.mask(service.credential().1.iter().filter(|name| is_secret_field(name)).filter_map(|name| field(name)));
-        self.learn_secrets(None).await;
+        self.learn_secrets(None, 0).await;
         let host = Arc::new(ChannelHost { engine: Arc::downgrade(self), channel: service.id() });
         let opened = service.open(&credential, &self.config.channels, host);
         let scanned_by = field("userId").filter(|_| service == Service::Weixin);

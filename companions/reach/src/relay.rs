@@ -11,12 +11,10 @@ use crate::{
     dsh::{Event, Session},
     engine::Engine,
     link::Tasks,
+    secrets::{DEEP, SHALLOW},
     state::{Address, State},
 };
 
-/// How deep a workspace is searched for secret files: once a turn, and before each message.
-const TURN_DEPTH: usize = 4;
-const MESSAGE_DEPTH: usize = 1;
 const SUMMARY_CHARACTERS: usize = 500;
 
 #[derive(Default)]
@@ -41,10 +39,10 @@ impl Engine {
                         .turns
                         .insert(session.id.clone(), Turn { unsent: None, _digest: digest.into_iter().collect() });
                 });
-                self.learn_from(&session, TURN_DEPTH).await;
+                self.learn_from(&session, DEEP).await;
             }
             Event::Reply { session, text } => {
-                self.learn_from(&session, MESSAGE_DEPTH).await;
+                self.learn_from(&session, SHALLOW).await;
                 self.change(|state| state.relay_reply(session.id, text));
             }
             Event::TurnEnd { session, kind, error } => self.change(|state| state.end_turn(&session, &kind, error)),
@@ -53,7 +51,7 @@ impl Engine {
 
     async fn learn_from(self: &Arc<Self>, session: &Session, depth: usize) {
         if self.read(|state| !state.links.is_empty()) {
-            self.learn_secrets(session.cwd.clone().map(|cwd| (cwd, depth))).await;
+            self.learn_secrets(session.cwd.clone(), depth).await;
         }
     }
 

@@ -1,37 +1,24 @@
 //! `reach_send` and pushes: messages that nobody in chat asked for.
 
-use std::{
-    io::Read,
-    path::Path,
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::{io::Read, path::Path, sync::Arc, time::Duration};
 
-use dsh_kit::{
-    fence::Fence,
-    files::{self, Stamp},
-    redact::Redactor,
-    secret_file::{Secrets, is_secret_file},
-    text,
-};
+use dsh_kit::{fence::Fence, files, redact::Redactor, secret_file::is_secret_file, text};
 use schemars::JsonSchema;
 use serde::Serialize;
 use tokio::{sync::oneshot, time::timeout};
-use walkdir::WalkDir;
 
 use crate::{
     dsh::{Call, Session},
     engine::{Engine, blocking},
     error::{Error, Result},
     outbox::Body,
-    state::{Address, State, random},
+    secrets::DEEP,
+    state::{Address, State, random, service_named},
 };
 
 /// How long a caller waits to hear that its message was sent.
 const PATIENCE: Duration = Duration::from_secs(10);
 const MOST_TEXT_BYTES: usize = 200_000;
-const MOST_WALKED: usize = 5000;
-const NOT_WALKED: [&str; 5] = ["node_modules", ".git", "target", ".venv", "venv"];
 
 #[derive(Default, Serialize, JsonSchema)]
 pub struct Delivery {
@@ -55,7 +42,7 @@ impl Engine {
     pub async fn send_from(self: &Arc<Self>, session: Session, text: &str, file: Option<String>) -> Result<Delivery> {
         let own = |state: &State| state.kept.sessions.get(&session.id).map(|own| vec![own.chat.clone()]);
         let chats = self.read(|state| own(state).map_or_else(|| state.recipients(None), Ok))?;
-        self.learn_secrets(session.cwd.clone().map(|cwd| (cwd, 4))).await;
+        self.learn_secrets(session.cwd.clone(), DEEP).await;
         let file = match file.filter(|file| !file.trim().is_empty()) {
             Some(file) => Some(self.take_file(&chats, session.cwd, file).await?),
             None => None,
@@ -66,7 +53,7 @@ impl Engine {
     pub async fn push(self: &Arc<Self>, user: Option<String>, text: String) -> Delivery {
         let attempt = async {
             let chats = self.read(|state| state.recipients(user.as_deref()))?;
-            self.learn_secrets(None).await;
+            self.learn_secrets(None, 0).await;
             self.send(&chats, &text, None).await
         };
         let delivery = attempt.await.unwrap_or_else(Delivery::from);
@@ -104,8 +91,7 @@ impl Engine {
         let waits = self.change(|state| {
             state.receipts.retain(|row, _| !rows.contains(row));
             let letter = rows.iter().find_map(|row| state.kept.letters.get(row))?;
-            let reason = state.hold_on(letter, Instant::now()).and_then(|hold| hold.reason);
-            Some(reason.unwrap_or_else(|| "it is on its way".to_owned()))
+            Some(state.held_because(letter).unwrap_or_else(|| "it is on its way".to_owned()))
         });
         let outcomes: Vec<_> = receipts.iter_mut().map(|receipt| receipt.try_recv().ok()).collect();
         match (outcomes.iter().flatten().find_map(|outcome| outcome.as_ref().err()), waits) {
@@ -159,7 +145,7 @@ impl State {
         };
         let homes: Vec<_> = self.authorised().into_iter().map(|(user, _)| [self.home_of(&user), user]).collect();
         let routed = self.address_of(named);
-        let foreign = |it: &Address| it.id == named && crate::state::service_named(&it.channel).is_none();
+        let foreign = |it: &Address| it.id == named && service_named(&it.channel).is_none();
         let found = homes.iter().find(|both| both.contains(&routed));
         let found = found.or_else(|| homes.iter().find(|both| both.iter().any(foreign)));
         found.map(|[home, _]| vec![home.clone()]).ok_or_else(|| Error::refused("That user is not authorised."))
@@ -168,7 +154,7 @@ impl State {
     /// Whether each letter has gone, or is held for more than a service's usual gap.
     fn settled(&self, rows: &[u64]) -> bool {
         let mut waiting = rows.iter().filter_map(|row| self.kept.letters.get(row));
-        waiting.all(|letter| self.hold_on(letter, Instant::now()).is_some_and(|hold| hold.reason.is_some()))
+        waiting.all(|letter| self.held_because(letter).is_some())
     }
 }
 
@@ -182,19 +168,5 @@ fn without_secrets(bytes: Vec<u8>, redactor: &Redactor) -> Result<Vec<u8>> {
         0 => Ok(bytes),
         _ if is_text => Ok(clean),
         _ => Err(Error::refused("The file was not sent: it holds a secret, which can't be masked in a binary.")),
-    }
-}
-
-pub fn learn_secret_files(secrets: &mut Secrets, fence: &Fence, root: &Path, depth: usize) {
-    // The files of a folder come before its subfolders, so that a large one can't use up the walk first.
-    let walk = WalkDir::new(root).max_depth(depth).sort_by_key(|entry| entry.file_type().is_dir()).into_iter();
-    let walk = walk.filter_entry(|it| it.depth() == 0 || !NOT_WALKED.iter().any(|name| it.file_name() == *name));
-    for entry in walk.flatten().take(MOST_WALKED).filter(|entry| entry.file_type().is_file()) {
-        if let Ok(path) = entry.path().strip_prefix(root)
-            && is_secret_file(&path.to_string_lossy())
-            && let Ok(metadata) = entry.path().symlink_metadata()
-        {
-            secrets.learn_file(fence, path, Stamp::of(&metadata));
-        }
     }
 }

@@ -91,6 +91,9 @@ pub struct Kept {
     pub counters: Table<Counter, u64>,
     pub overrides: Table<String, Override>,
     pub people: Table<Address, Person>,
+    /// The priority with which a third-party channel claims a bare id of `allowFrom`. It is kept while that channel is
+    /// away, or else the same id on a built-in one would be an owner's.
+    pub claims: Table<Address, i32>,
     pub told_strangers: Table<Address, u64>,
     pub audit: Table<u64, AuditEntry>,
     pub chats: Table<Address, ChatRecord>,
@@ -110,6 +113,7 @@ impl Kept {
             ("counters", &mut self.counters),
             ("overrides", &mut self.overrides),
             ("people", &mut self.people),
+            ("claims", &mut self.claims),
             ("told_strangers", &mut self.told_strangers),
             ("audit", &mut self.audit),
             ("chats", &mut self.chats),

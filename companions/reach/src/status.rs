@@ -1,7 +1,5 @@
 //! What Settings shows. It holds no credential.
 
-use std::time::Instant;
-
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -47,8 +45,6 @@ pub struct ChannelStatus {
     /// How many letters are in the outbox, and why the first of them waits.
     pub waiting: usize,
     pub held_because: Option<String>,
-    takes_files: bool,
-    has_buttons: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
@@ -127,9 +123,7 @@ impl State {
             account,
             cause: cause.map(Error::to_string).map(clean),
             waiting: self.waiting_on(id),
-            held_because: first.and_then(|letter| self.hold_on(letter, Instant::now())?.reason).map(clean),
-            takes_files: self.limits(id).is_some_and(|limits| limits.file_bytes.is_some()),
-            has_buttons: self.limits(id).is_some_and(|limits| limits.buttons > 0),
+            held_because: first.and_then(|letter| self.held_because(letter)).map(clean),
         }
     }
 }

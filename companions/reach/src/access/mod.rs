@@ -109,7 +109,7 @@ impl State {
             return Address::new(channel, id);
         }
         let (service, priority) = Service::owning(entry);
-        let claims = self.links.iter().filter_map(|(id, link)| Some((*link.claims.get(entry)?, id.as_str())));
+        let claims = self.kept.claims.iter().filter(|(it, _)| it.id == entry).map(|(it, claim)| (*claim, &*it.channel));
         let (_, channel) = claims.filter(|(claim, _)| *claim >= priority).max().unwrap_or((priority, service.id()));
         Address::new(channel, entry)
     }

@@ -58,6 +58,13 @@ fn an_id_counts_only_on_its_own_channel_and_a_listed_group_authorises_nobody() {
 }
 
 #[test]
+fn an_id_that_a_third_party_channel_has_claimed_is_nobodys_while_that_is_away() {
+    let mut state = state();
+    state.kept.claims.insert(Address::new("pager", OWNER), 5);
+    assert_eq!(state.grant_of(&user(OWNER)), None);
+}
+
+#[test]
 fn a_member_neither_sees_nor_decides_the_cards_of_other_sessions() {
     let mut state = state();
     state.allow(&user("7")).unwrap();

@@ -55,11 +55,10 @@ pub fn built_in_channels() -> Value {
     json!(Service::ALL.map(BuiltIn::from))
 }
 
-/// The built-in channel that claims an id, and the priority of its claim.
+/// The built-in channel that claims an id.
 #[napi(catch_unwind)]
-pub fn built_in_claim(id: String) -> (String, i32) {
-    let (service, priority) = Service::owning(&id);
-    (service.id().to_owned(), priority)
+pub fn built_in_claim(id: String) -> String {
+    Service::owning(&id).0.id().to_owned()
 }
 
 /// One JSON Schema whose `$defs` are the types that `index.d.ts` names.

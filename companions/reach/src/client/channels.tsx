@@ -73,11 +73,8 @@ function Channel({ channel, view }: { channel: ChannelStatus; view: View }) {
           </ActionButton>
         )}
       </div>
-      {cause && (
-        <p className={tones[phase] === 'bad' ? parts.error : parts.hint}>
-          {known(t, 'next', phase, '')} {rich(cause)}
-        </p>
-      )}
+      {cause && <p className={tones[phase] === 'bad' ? parts.error : parts.hint}>{rich(cause)}</p>}
+      {(phase === 'conflict' || phase === 'loggedOut') && <p>{t(`next.${phase}`)}</p>}
       {waiting > 0 && (
         <p className={parts.hint}>
           {t('waiting', { count: waiting })} {rich(heldBecause ?? '')}

@@ -30,14 +30,15 @@ impl State {
         let language = self.language(&chat.channel);
         let (text, code) = self.without_code(text);
         let replies = reply::parse(&text);
+        // `/rp` and `/rq` only reject, so they need no code.
+        let is_command = text.starts_with('/');
         // A text with the right code never goes to the agent, whose log would keep the code.
-        if !replies.iter().any(|reply| self.is_meant(chat, reply)) && code != Code::Right {
+        if !replies.iter().any(|reply| self.is_meant(chat, reply, is_command)) && code != Code::Right {
             return false;
         }
         self.wrong_codes.retain(|at| at.elapsed() < WRONG_CODE_MEMORY);
-        let only_rejects_all = text.starts_with('/');
         let notes = match code {
-            _ if self.wrong_codes.len() >= MOST_WRONG_CODES && !only_rejects_all => {
+            _ if self.wrong_codes.len() >= MOST_WRONG_CODES && !is_command => {
                 vec![say!(language, "Too many wrong codes. Wait five minutes.", "口令错误次数过多，请五分钟后再试。")]
             }
             Code::Wrong => {
@@ -45,7 +46,7 @@ impl State {
                 self.audit(AuditKind::WrongCode, user, "");
                 vec![say!(language, "That code is wrong.", "口令不正确。")]
             }
-            Code::Missing if !only_rejects_all => {
+            Code::Missing if !is_command => {
                 vec![say!(
                     language,
                     "End your reply with :code, your authCode.",
@@ -83,20 +84,25 @@ impl State {
             let (before, given) = text.split_at_checked(at)?;
             before.trim_end().strip_suffix([':', '：']).filter(|_| same_secret(code, given))
         }) else {
-            let (before, code) = text.rsplit_once([':', '：']).map_or((text, Code::Missing), |it| (it.0, Code::Wrong));
+            let guess = text.rsplit_once([':', '：']).filter(|(_, given)| !given.trim().contains(char::is_whitespace));
+            let (before, code) = guess.map_or((text, Code::Missing), |it| (it.0, Code::Wrong));
             return (before.to_owned(), code);
         };
         (before.replace(&format!(":{code}"), "").replace(&format!("：{code}"), ""), Code::Right)
     }
 
-    fn is_meant(&self, chat: &Address, reply: &Reply) -> bool {
-        let open = self.shown_in(chat);
+    /// With no card open, only what names a card of the past is a reply, and `/rp` and `/rq` are.
+    fn is_meant(&self, chat: &Address, reply: &Reply, is_command: bool) -> bool {
+        let any_open = !self.addressed_to(chat).is_empty();
         match &reply.target {
-            Target::Number(number) if reply::stance(&reply.value).is_none() && open.is_empty() => {
-                self.kept.counters.get(&Counter::Card).is_some_and(|last| number <= last)
+            Target::Number(number) => {
+                any_open || self.kept.counters.get(&Counter::Card).is_some_and(|last| number <= last)
             }
-            Target::Number(_) | Target::Token(_) | Target::AllApprovals | Target::AllQuestions => true,
-            Target::Only => !open.is_empty(),
+            Target::Token(_) => {
+                any_open || reply::stance(&reply.value).is_some() || reply::numbers(&reply.value).is_some()
+            }
+            Target::AllApprovals | Target::AllQuestions => any_open || is_command,
+            Target::Only => !self.shown_in(chat).is_empty(),
         }
     }
 

@@ -22,6 +22,7 @@ use crate::{
     engine::Engine,
     link::Tasks,
     outbox::{Body, split},
+    secrets::SHALLOW,
     state::{Address, Counter, State, now, random},
 };
 
@@ -70,7 +71,7 @@ pub enum Closure {
 impl Engine {
     /// Dropping `answer` passes.
     pub async fn open_card(self: &Arc<Self>, request: Request, answer: oneshot::Sender<Verdict>) {
-        self.learn_secrets(request.session.as_ref().and_then(|session| Some((session.cwd.clone()?, 1)))).await;
+        self.learn_secrets(request.session.as_ref().and_then(|session| session.cwd.clone()), SHALLOW).await;
         self.change(|state| {
             let number = state.open_card(request, answer)?;
             let (engine, timeout) = (Arc::clone(self), self.config.card_timeout?);
@@ -198,7 +199,7 @@ impl State {
         self.close_card(number, Closure::TimedOut(self.config.on_timeout));
     }
 
-    /// No request outlives its process.
+    /// At a stop, and at the start after a crash.
     pub fn close_leftover_cards(&mut self) {
         self.kept.letters.remove_where(|_, letter| matches!(letter.body, Body::Card { .. }));
         for number in self.kept.places.keys().copied().collect::<Vec<_>>() {

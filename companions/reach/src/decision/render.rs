@@ -175,7 +175,7 @@ pub fn closing(number: u64, closure: &Closure, language: Language, redactor: &Re
             say!(language, "⌛ P{number} timed out here. Answer it in DSH.", "⌛ P{number} 已超时，请在 DSH 中处理。")
         }
         Closure::Restarted => {
-            say!(language, "⏹ P{number} is closed, as IM Bridge restarted", "⏹ IM Bridge 已重启，P{number} 已关闭")
+            say!(language, "⏹ P{number} is closed, as IM Bridge was stopped", "⏹ IM Bridge 曾停止，P{number} 已关闭")
         }
     }
 }

@@ -65,7 +65,7 @@ fn every_spelling_of_an_approval_is_understood() {
 #[test]
 fn other_text_goes_to_the_agent() {
     let mut state = state();
-    for text in ["yes", "1", "P9=the ninth pin"] {
+    for text in ["yes", "1", "P9=the ninth pin", "approve all", "#ff0000=red"] {
         state.hear(text);
     }
     let mut answered = state.ask(any_approval());
@@ -74,7 +74,7 @@ fn other_text_goes_to_the_agent() {
     for text in ["yes, but first run the tests", "set P1=1 in the config", "approve nothing"] {
         state.hear(text);
     }
-    assert_eq!(state.kept.inbox.len(), 7);
+    assert_eq!(state.kept.inbox.len(), 9);
     assert!(answered.try_recv().is_err());
 }
 

@@ -36,11 +36,11 @@ struct ChatPace {
 
 /// Why a letter waits.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Hold {
+struct Hold {
     /// `None` if time alone won't end it.
-    pub until: Option<Instant>,
+    until: Option<Instant>,
     /// `None` for the short gaps that a service wants between messages.
-    pub reason: Option<String>,
+    reason: Option<String>,
 }
 
 #[derive(Default)]
@@ -118,7 +118,16 @@ impl State {
         Next::Wait(soonest)
     }
 
-    pub fn hold_on(&self, letter: &Letter, now: Instant) -> Option<Hold> {
+    /// Whether a letter is on its way, or only waits out a service's usual gap.
+    pub fn is_sending(&self) -> bool {
+        self.kept.letters.values().any(|letter| self.held_because(letter).is_none())
+    }
+
+    pub fn held_because(&self, letter: &Letter) -> Option<String> {
+        self.hold_on(letter, Instant::now())?.reason
+    }
+
+    fn hold_on(&self, letter: &Letter, now: Instant) -> Option<Hold> {
         let Address { channel, id } = &letter.chat;
         let held = |until, reason: &str| Hold { until, reason: Some(reason.to_owned()) };
         let Some((link, limits)) = self.links.get(channel).zip(self.limits(channel)) else {

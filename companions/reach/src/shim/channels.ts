@@ -140,7 +140,7 @@ export class Channels {
     const status = () => plugin.reach?.overview().channels.find((channel) => channel.id === id)
     return {
       id,
-      ownsChatId: (chatId) => plugin.addon?.builtInClaim(chatId)[0] === id,
+      ownsChatId: (chatId) => plugin.addon?.builtInClaim(chatId) === id,
       adapter: {
         id,
         capabilities: { text: true },

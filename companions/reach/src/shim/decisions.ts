@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto'
 import { codeOf, messageOf } from '../../../../kit/host/errors.ts'
 import type { Ending, Subject, Verdict } from '../../index.d.ts'
-import { nameOf, plain, type Agent, type Answers, type Host, type QuestionRequest } from './host.ts'
+import { nameOf, never, plain, type Agent, type Answers, type Host, type QuestionRequest } from './host.ts'
 import type { Plugin } from './plugin.ts'
 
 interface Card {
@@ -28,8 +28,6 @@ const questions: Kind<Answers> = {
   fromChat: (verdict) => ({ answers: verdict.verdict === 'answered' ? verdict.answers : [] }),
   toChat: ({ answers }) => ({ verdict: 'answered', answers }),
 }
-
-const never = new Promise<never>(() => {})
 
 export function raceDecisions(host: Host, plugin: Plugin): void {
   // An approval names its call, but does not carry the arguments.
@@ -98,8 +96,8 @@ async function race<Outcome>(
     const gui = (async () => next())()
     // A profile without a GUI says so at once. That stands only when chat has no answer either.
     const guiAnswer = gui.then(
-      (outcome) => (outcome === 'unavailable' ? never : undefined),
-      (error: unknown) => (codeOf(error) === 'NO_PROVIDER' ? never : undefined),
+      (outcome) => (outcome === 'unavailable' ? never() : undefined),
+      (error: unknown) => (codeOf(error) === 'NO_PROVIDER' ? never() : undefined),
     )
     const verdict = await Promise.race([guiAnswer, card.verdict, cancelled])
     if (verdict && verdict.verdict !== 'pass') {

@@ -145,3 +145,5 @@ export function nameOf(host: Host, session: Session): SessionName {
 export function plain<Value>(value: Value): Value {
   return JSON.parse(JSON.stringify(value ?? null))
 }
+
+export const never = () => new Promise<never>(() => {})

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { expandTilde } from '../../../../kit/host/home.ts'
 import type { Call, Choice, Listing, SessionDetails } from '../../index.d.ts'
-import { nameOf, type Agent, type Host, type Services } from './host.ts'
+import { nameOf, never, type Agent, type Host, type Services } from './host.ts'
 
 type SessionCall = Exclude<Call, { call: 'saveCredential' | 'pushed' | 'channelSend' | 'channelTyping' }>
 
@@ -47,7 +47,14 @@ export class Sessions {
     })
   }
 
-  async answer(call: SessionCall): Promise<unknown> {
+  /** Once the plugin unloads, a failure is the shutdown's. It gets no answer, so the engine keeps the message. */
+  answer(call: SessionCall): Promise<unknown> {
+    const { signal } = this.#unloaded
+    if (signal.aborted) return never()
+    return this.#run(call).catch((error: unknown) => (signal.aborted ? never() : Promise.reject(error)))
+  }
+
+  async #run(call: SessionCall): Promise<unknown> {
     if (!this.#dsh) await Promise.race([this.#services.promise, sleep(SERVICES_WITHIN_MS, null, { ref: false })])
     const dsh = this.#dsh
     if (!dsh) throw new Error('This profile has no sessions for a chat. Use the web profile.')
