@@ -47,7 +47,7 @@ test('after kill -9 at 100 points of a seal, every Run verifies and has its last
     const { bundle, text, kinds } = await recovered(home, id)
     expect(bundle.run.last_turn, id).toBeGreaterThanOrEqual(written)
     expect(kinds, id).not.toContain('integrity')
-    expect(await text('files/29.txt'), id).toBe(readFileSync(path.join(workspace, '29.txt'), 'utf8'))
+    expect((await text('files/29.txt')) === readFileSync(path.join(workspace, '29.txt'), 'utf8'), id).toBe(true)
     // A turn may be in DSH's log while nothing of it reached the store. It is then a gap.
     if (bundle.run.in_progress) expect(kinds, id).toContain('withheld')
     outcomes.add(kinds.includes('turn_not_completed'))

@@ -57,14 +57,19 @@ impl Journal {
     }
 
     pub fn write(&mut self, record: Record) -> io::Result<()> {
-        let is_work = match &record {
+        self.write_together(vec![record])
+    }
+
+    /// In one write, so that a kill does not come between them.
+    pub fn write_together(&mut self, mut records: Vec<Record>) -> io::Result<()> {
+        let is_work = |record: &Record| match record {
             Record::Changed(change) => change.cause != Cause::Outside,
             other => matches!(other, Record::CommandStarted(_) | Record::Report(_)),
         };
-        if is_work || self.has_run {
-            return self.draft()?.append([record]);
+        if self.has_run || records.iter().any(is_work) {
+            return self.draft()?.append(records);
         }
-        self.waiting.push(record);
+        self.waiting.append(&mut records);
         Ok(())
     }
 

@@ -214,7 +214,8 @@ impl Recorder {
                 None => changes.push(Change { turn: self.journal.turn, cause, contested, files: vec![file] }),
             }
         }
-        changes.into_iter().try_for_each(|change| self.journal.write(Record::Changed(change)))
+        let looked = workspace.bookmark().map(Record::Looked);
+        self.journal.write_together(changes.into_iter().map(Record::Changed).chain(looked).collect())
     }
 
     /// Closes what is under way, because no more of it will be seen.

@@ -48,6 +48,7 @@ pub fn texts(record: &mut Record, redactor: &Redactor) {
         | Record::SandboxMode(_)
         | Record::TurnStarted { .. }
         | Record::TurnEnded { .. }
+        | Record::Looked(_)
         | Record::BlindSpot(_)
         | Record::Patch(_)
         | Record::Sealed(_) => return,

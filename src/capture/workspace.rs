@@ -17,7 +17,7 @@ use dsh_kit::{
 use super::snapshot::{self, Difference, Failure, Occasion, Snapshot};
 use crate::{
     home::Home,
-    run::record::{Blindness, GitHead, Source},
+    run::record::{Blindness, Bookmark, GitHead, Source},
     sharing::resolve,
 };
 
@@ -117,6 +117,16 @@ impl Workspace {
     /// Also after a look has failed, for the copies that it holds.
     pub fn snapshot(&self) -> Option<&Snapshot> {
         self.snapshot.as_ref()
+    }
+
+    /// None while changes on disk are not seen.
+    pub fn bookmark(&self) -> Option<Bookmark> {
+        self.snapshot().filter(|_| self.blindness().is_none()).map(Snapshot::bookmark)
+    }
+
+    /// None if that can't be told.
+    pub fn since(&self, bookmark: &Bookmark) -> Option<Vec<Difference>> {
+        self.snapshot().filter(|_| self.blindness().is_none())?.since(bookmark)
     }
 
     /// Why changes on disk are not seen right now.

@@ -157,7 +157,7 @@ impl History {
             Record::BlindSpot(item) => self.blind_spots.push(Timed { moment, item }),
             Record::Report(item) => self.reports.push(Timed { moment, item }),
             Record::Note(note) => self.notes.push(note),
-            Record::Artifact(_) | Record::Patch(_) | Record::Sealed(_) => {}
+            Record::Looked(_) | Record::Artifact(_) | Record::Patch(_) | Record::Sealed(_) => {}
         }
     }
 

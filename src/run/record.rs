@@ -62,6 +62,8 @@ pub enum Record {
         tail: Clean,
     },
     Changed(Change),
+    /// All that the snapshot knew up to here is recorded. Recovery goes on from the last one.
+    Looked(Bookmark),
     BlindSpot(BlindSpot),
     Report(Report),
     Note(Note),

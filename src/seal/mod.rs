@@ -18,7 +18,7 @@ use recover::recover;
 pub use recover::session as recover_session;
 
 use crate::{
-    capture::{Recorder, Workspace, snapshot::Snapshot},
+    capture::{Recorder, Workspace},
     home::Home,
     run::{
         State,
@@ -48,7 +48,7 @@ fn seal(recorder: &mut Recorder, workspace: &mut Workspace, state: State) -> io:
     }
     patches::add(&mut recorder.journal, &recorder.edits, workspace)?;
     recorder.edits.forget_sealed();
-    recorder.bookmark = workspace.snapshot().filter(|_| workspace.blindness().is_none()).map(Snapshot::bookmark);
+    recorder.bookmark = workspace.bookmark();
     let (commands, bookmark) = (recorder.commands.count, recorder.bookmark.clone());
     recorder.journal.take_draft().map_or(Ok(()), |draft| draft.commit(state, commands, bookmark))
 }

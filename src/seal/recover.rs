@@ -46,7 +46,14 @@ fn finish(home: &Arc<Home>, header: &Header, draft: Draft) -> io::Result<()> {
     recorder.commands.count = ids().filter(|(id, _)| id.turn == turn).map(|(id, _)| id.number).max().unwrap_or(0);
 
     // Anyone may have changed files since, so a change is at most possibly the agent's.
-    let differences = workspace.look(Occasion::TurnEnd);
+    workspace.look(Occasion::TurnEnd);
+    let looked = |record: &Record| if let Record::Looked(bookmark) = record { Some(bookmark.clone()) } else { None };
+    let bookmark = recorder.journal.records().iter().rev().find_map(looked);
+    let differences = bookmark.and_then(|bookmark| workspace.since(&bookmark));
+    if differences.is_none() && !is_cut_short {
+        recorder.journal.blind_spot(Blindness::NoSnapshot, None)?;
+    }
+    let differences = differences.unwrap_or_default();
     let cause = match (unfinished.is_empty(), is_cut_short) {
         (false, _) => (Cause::Commands(unfinished.clone()), true),
         (true, true) => (Cause::Tool, true),

@@ -55,15 +55,11 @@ fn closing_of(seal: &Seal) -> Option<(u32, Closing)> {
 pub fn catch_up(recorder: &mut Recorder, last_turn: u32, workspace: &mut Workspace) -> io::Result<()> {
     // The changes of turns that were not captured are the agent's own, and perhaps hidden. The Run has a gap there.
     let is_after_a_gap = recorder.journal.turn > last_turn + 1;
-    let snapshot = workspace.snapshot().filter(|_| workspace.blindness().is_none());
-    match snapshot.zip(recorder.bookmark.as_ref()).and_then(|(snapshot, bookmark)| snapshot.since(bookmark)) {
-        Some(differences) if differences.is_empty() => Ok(()),
-        Some(differences) if !is_after_a_gap => {
-            recorder.changed(&differences, vec![(Cause::Outside, false); differences.len()], workspace)
-        }
-        _ if recorder.journal.has_run || recorder.bookmark.is_some() => {
-            recorder.journal.blind_spot(Blindness::BetweenTurns, None)
-        }
-        _ => Ok(()),
+    let differences = recorder.bookmark.as_ref().and_then(|bookmark| workspace.since(bookmark));
+    let differences = differences.filter(|differences| differences.is_empty() || !is_after_a_gap);
+    if differences.is_none() && (recorder.journal.has_run || recorder.bookmark.is_some()) {
+        recorder.journal.blind_spot(Blindness::BetweenTurns, None)?;
     }
+    let differences = differences.unwrap_or_default();
+    recorder.changed(&differences, vec![(Cause::Outside, false); differences.len()], workspace)
 }

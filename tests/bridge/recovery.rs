@@ -43,11 +43,15 @@ fn a_journal_cut_at_any_point_of_its_seal_is_recovered() {
         let (text, journal, stage) = sealed();
         let whole: usize = text.split_inclusive('\n').take(lines).map(str::len).sum();
         let kept = &text[..text.len().min(whole + part)];
+        // A change and its bookmark are one write.
+        if text[..whole].lines().last().is_some_and(|line| line.starts_with("{\"changed\"")) {
+            continue;
+        }
         fs::remove_file(&journal).unwrap();
         fs::write(journal.with_extension("open"), kept).unwrap();
         let stage = stage.killed();
         assert_whole(&stage);
-        assert_eq!(stage.changes("a").len(), usize::from(text[..whole].contains("{\"changed\"")), "{kept}");
+        assert_eq!(stage.changes("a").len(), usize::from(text[..whole].contains("{\"looked\"")), "{kept}");
         assert_eq!(
             stage.findings("a", "turn_not_completed").is_empty(),
             text[..whole].contains("turn_ended"),
