@@ -1,4 +1,4 @@
-// A scripted model. It speaks Anthropic SSE to DSH 0.2.1 and chat-completions SSE to 0.1.5.
+// A scripted model. It speaks Anthropic SSE to DSH 0.2.1, chat-completions SSE to 0.1.5, and to other agents their own.
 //
 // The newest user text holding "[s:name]" picks the script, and the number of assistant messages since
 // then picks the step, so the order in which requests arrive never matters.
@@ -8,28 +8,20 @@ import http from 'node:http'
 import type { AddressInfo } from 'node:net'
 import { json } from 'node:stream/consumers'
 import { defer } from './cleanup.ts'
+import { gemini, responses, type ModelRequest, type ToolCall, type Wire } from './model-wires.ts'
 
 export interface Reply {
   text?: string
+  /** Reasoning, sent on the chat-completions wire only. */
+  thought?: string
   calls?: [tool: string, args: object][]
   /** Fail with this HTTP status. */
   http?: number
 }
 
-export interface ModelRequest {
-  tools?: unknown[]
-  messages: { role: string; content: string | { text?: string }[] }[]
-}
-
 /** A function can read the request, act in the middle of a turn, or hold the turn until a test lets it go on. */
 export type Step = Reply | ((request: ModelRequest) => Reply | Promise<Reply>)
 export type Scripts = Record<string, Step[]>
-
-interface ToolCall {
-  id: string
-  name: string
-  input: string
-}
 
 export const call = (tool: string, args: object): Reply => ({ calls: [[tool, args]] })
 
@@ -64,7 +56,8 @@ function sendAnthropic(response: http.ServerResponse, text: string | undefined, 
       { type: 'text', text: '' },
       { type: 'text_delta', text },
     ])
-  send('message_start', { message: { usage: { input_tokens: 100, output_tokens: 0 } } })
+  const envelope = { id: `msg_${randomUUID()}`, type: 'message', role: 'assistant', model: 'scripted', content: [] }
+  send('message_start', { message: { ...envelope, usage: { input_tokens: 100, output_tokens: 0 } } })
   for (const [index, [start, delta]] of blocks.entries()) {
     send('content_block_start', { index, content_block: start })
     send('content_block_delta', { index, delta })
@@ -77,18 +70,27 @@ function sendAnthropic(response: http.ServerResponse, text: string | undefined, 
   send('message_stop', {})
 }
 
-function sendChat(response: http.ServerResponse, text: string | undefined, calls: ToolCall[]): void {
+function sendChat(response: http.ServerResponse, text: string | undefined, calls: ToolCall[], thought?: string): void {
+  const envelope = { id: randomUUID(), object: 'chat.completion.chunk', created: 0, model: 'scripted' }
   const send = (choice: object, usage?: object) =>
-    response.write(`data: ${JSON.stringify({ choices: [{ index: 0, ...choice }], usage })}\n\n`)
+    response.write(`data: ${JSON.stringify({ ...envelope, choices: [{ index: 0, ...choice }], usage })}\n\n`)
+  if (thought) send({ delta: { reasoning_content: thought } })
   if (text) send({ delta: { content: text } })
   for (const [index, { id, name, input }] of calls.entries()) {
     send({ delta: { tool_calls: [{ index, id, type: 'function', function: { name, arguments: input } }] } })
   }
   send(
     { delta: {}, finish_reason: calls.length > 0 ? 'tool_calls' : 'stop' },
-    { prompt_tokens: 100, completion_tokens: 7 },
+    { prompt_tokens: 100, completion_tokens: 7, total_tokens: 107 },
   )
   response.write('data: [DONE]\n\n')
+}
+
+const WIRES: Record<string, Wire> = {
+  '/messages': { send: sendAnthropic },
+  '/chat/completions': { send: sendChat },
+  '/responses': responses,
+  ':streamGenerateContent': gemini,
 }
 
 /** Starts the model on a free loopback port. Scripts may be added later; `requests` collects every request. */
@@ -97,9 +99,10 @@ export async function startModel(scripts: Scripts = {}) {
 
   async function answer(incoming: http.IncomingMessage, response: http.ServerResponse) {
     const url = incoming.url ?? ''
-    const send = url.includes('/messages') ? sendAnthropic : url.includes('/chat/completions') ? sendChat : undefined
-    if (!send) return response.writeHead(404).end('{}')
-    const request = (await json(incoming)) as ModelRequest
+    const wire = Object.entries(WIRES).find(([route]) => url.includes(route))?.[1]
+    if (!wire) return response.writeHead(404).end('{}')
+    const body = await json(incoming)
+    const request = wire.read?.(body) ?? (body as ModelRequest)
     requests.push(request)
     const step = pickStep(request, scripts)
     const reply = typeof step === 'function' ? await step(request) : step
@@ -112,7 +115,7 @@ export async function startModel(scripts: Scripts = {}) {
       name,
       input: JSON.stringify(args),
     }))
-    send(response.writeHead(200, { 'content-type': 'text/event-stream' }), reply.text, calls)
+    wire.send(response.writeHead(200, { 'content-type': 'text/event-stream' }), reply.text, calls, reply.thought)
     return response.end()
   }
 

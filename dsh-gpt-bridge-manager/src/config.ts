@@ -1,5 +1,6 @@
 import path from 'node:path'
 import { expandTilde } from '../../kit/host/home.ts'
+import { toggleOf } from '../../kit/host/settings.ts'
 import type { Problem } from './problems.ts'
 import type { TunnelMode } from './status.ts'
 
@@ -40,7 +41,7 @@ const keys: { [Key in keyof Config]-?: [read: (value: unknown) => Config[Key] | 
   bridgeRoot: [absolute, 'configPath'],
   workspaces: [folders, 'configFolders'],
   excludeWorkspaces: [folders, 'configFolders'],
-  autoSeal: [toggle, 'configSwitch'],
+  autoSeal: [toggleOf, 'configSwitch'],
 }
 
 /** A blank value means the default, except here, where the default would share more than was meant. */
@@ -84,13 +85,6 @@ function text(value: unknown): string | undefined {
 function port(value: unknown): number | undefined {
   const number = typeof value === 'number' ? value : Number(text(value))
   return Number.isInteger(number) && number >= 1 && number <= 65_535 ? number : undefined
-}
-
-function toggle(value: unknown): boolean | undefined {
-  if (typeof value === 'boolean') return value
-  const word = text(value) ?? ''
-  if (/^(?:true|yes|on)$/i.test(word)) return true
-  return /^(?:false|no|off)$/i.test(word) ? false : undefined
 }
 
 /** DSH can be started from any folder, so a relative path would mean something else each time. */

@@ -24,6 +24,7 @@ const MOST_JOB_TEXT: usize = 16 << 20;
 pub struct Call<'a> {
     pub key: String,
     pub dialect: Dialect,
+    pub origin: Origin,
     pub arguments: &'a Value,
     pub folder: &'a Path,
     pub subagent: Option<Clean>,
@@ -33,6 +34,7 @@ pub struct Running {
     pub id: CommandId,
     pub is_read_only: bool,
     pub is_job: bool,
+    pub origin: Origin,
     dialect: Dialect,
     asked_for_background: bool,
     /// Why its output is withheld.
@@ -102,6 +104,7 @@ impl Commands {
             id,
             is_read_only,
             is_job: false,
+            origin: call.origin,
             dialect,
             asked_for_background,
             secrecy,
@@ -110,7 +113,7 @@ impl Commands {
         };
         self.running.insert(call.key, running);
         let (line, folder) = (workspace.clean(line), workspace.clean(&folder.to_string_lossy()));
-        let start = CommandStart { id, at, dialect, line, folder, subagent: call.subagent, origin: Origin::Host };
+        let start = CommandStart { id, at, dialect, line, folder, subagent: call.subagent, origin: call.origin };
         journal.write(Record::CommandStarted(start))
     }
 
@@ -124,8 +127,11 @@ impl Commands {
     ) -> io::Result<()> {
         let Some(mut command) = self.running.remove(key) else { return Ok(()) };
         let early_end = command.early_end.take();
-        let mut result =
-            ShellResult::read(result, early_end.as_ref(), command.asked_for_background, self.assumes_persistent);
+        let mut result = if command.origin == Origin::Engine {
+            ShellResult::reported(&result)
+        } else {
+            ShellResult::read(result, early_end.as_ref(), command.asked_for_background, self.assumes_persistent)
+        };
         if command.dialect == Dialect::PowerShell {
             result.unmarked_means_success();
         }
@@ -136,7 +142,7 @@ impl Commands {
         match result.ending {
             Ending::Ended(exit) => {
                 if command.secrecy.is_none() {
-                    result.output.store(command.id, Origin::Host, journal, &workspace.redactor())?;
+                    result.output.store(command.id, command.origin, journal, &workspace.redactor())?;
                 }
                 let shell = result.shell_reset.map(|reset| PersistentShell { process: self.process, reset });
                 let end = command.end(exit, at, workspace);

@@ -20,7 +20,8 @@ use super::{
 use crate::{
     error::Result,
     run::record::{
-        Approval, Blindness, Bookmark, Cause, Change, Dialect, FileChange, FileKind, Millis, Record, Source, Version,
+        Approval, Blindness, Bookmark, Cause, Change, Dialect, FileChange, FileKind, Millis, Origin, Record, Source,
+        Version,
     },
     session::{
         Header, SessionId,
@@ -54,6 +55,8 @@ pub struct Recorder {
     pub unfollowed: BTreeSet<String>,
     in_turn: bool,
     busy_subagents: HashSet<SessionId>,
+    /// Agents whose turn is an ACP engine's. They may write at any moment of it.
+    engines: HashSet<Option<SessionId>>,
     folders: HashMap<Option<SessionId>, PathBuf>,
     calls: HashMap<String, Call>,
     /// By their ids: the call, the tool and the reason.
@@ -79,6 +82,7 @@ impl Recorder {
             unfollowed: BTreeSet::new(),
             in_turn: false,
             busy_subagents: HashSet::new(),
+            engines: HashSet::new(),
             folders: HashMap::new(),
             calls: HashMap::new(),
             approvals: HashMap::new(),
@@ -108,15 +112,18 @@ impl Recorder {
     }
 
     pub fn activity(&self) -> Activity {
-        let writing = || self.commands.running.iter().filter(|(_, command)| !command.is_read_only);
+        let writing = || self.commands.running.iter().filter(|(_, it)| !it.is_read_only && it.origin == Origin::Host);
         let mut commands: Vec<_> = writing().map(|(_, command)| command.id).collect();
         commands.sort_unstable();
         let file = |call: &Call| if let Call::Edit { relative, .. } = call { relative.clone() } else { None };
         let is_writer = |call: &Call| {
             matches!(call, Call::Writer) || matches!(call, Call::Delegate) && self.busy_subagents.is_empty()
         };
-        let is_hands_on = self.calls.values().any(is_writer) || writing().any(|(_, command)| !command.is_job);
+        let is_hands_on = !self.engines.is_empty()
+            || self.calls.values().any(is_writer)
+            || writing().any(|(_, command)| !command.is_job);
         let under_way = self.calls.keys().chain(writing().map(|(key, _)| key));
+        let waited_until = under_way.map(|key| self.waits.get(key).copied()).min().flatten();
         Activity {
             commands,
             files: self.calls.values().filter_map(file).collect(),
@@ -128,12 +135,18 @@ impl Recorder {
                 Focus::Away
             },
             has_detached: self.commands.has_detached,
-            waited_until: under_way.map(|key| self.waits.get(key).copied()).min().flatten(),
+            // An engine's other calls go on while one waits.
+            waited_until: waited_until.filter(|_| self.engines.is_empty()),
         }
     }
 
     pub fn on(&mut self, agent: Agent, event: Event, workspace: &mut Workspace) -> io::Result<()> {
         let (at, turn) = (event.at, self.journal.turn);
+        match event.what {
+            What::EngineAsked | What::Message { by_engine: true, .. } => _ = self.engines.insert(agent.cloned()),
+            What::TurnStarted(_) | What::TurnEnded { .. } => _ = self.engines.remove(&agent.cloned()),
+            _ => {}
+        }
         match (event.what, agent) {
             (What::Folder(folder), _) => _ = self.folders.insert(agent.cloned(), folder.into()),
             (What::TurnStarted(turn), None) => self.start_turn(turn, at, workspace)?,
@@ -145,7 +158,7 @@ impl Recorder {
             (What::SandboxMode(mode), None) => self.journal.set(Record::SandboxMode(workspace.clean(&mode)))?,
             // A subagent is a root only once its parent's log is gone, and its prompt is not the human's.
             (What::Prompt(text), None) if self.header.owner().is_none() => self.prompt(&text, workspace)?,
-            (What::Message { model, closing }, None) => {
+            (What::Message { model, closing, .. }, None) => {
                 model.map(|model| self.journal.set(Record::Model(workspace.clean(&model)))).transpose()?;
                 closing
                     .map(|text| self.journal.write(Record::Answer { turn, text: workspace.clean(&text) }))
@@ -224,6 +237,7 @@ impl Recorder {
         if self.in_turn || !std::mem::take(&mut self.busy_subagents).is_empty() {
             self.journal.blind_spot(Blindness::Interrupted, None)?;
         }
+        self.engines.clear();
         self.end_turn("interrupted", at, workspace)
     }
 
@@ -284,7 +298,8 @@ impl Recorder {
             Tool::Bash | Tool::PowerShell => {
                 let dialect = if tool == Tool::Bash { Dialect::Bash } else { Dialect::PowerShell };
                 let subagent = agent.map(|id| workspace.clean(id));
-                let call = commands::Call { key, dialect, arguments: &arguments, folder: &folder, subagent };
+                let origin = if self.engines.contains(&agent.cloned()) { Origin::Engine } else { Origin::Host };
+                let call = commands::Call { key, dialect, origin, arguments: &arguments, folder: &folder, subagent };
                 return self.commands.start(call, at, &mut self.journal, workspace);
             }
             Tool::FileEditor => {

@@ -66,6 +66,17 @@ impl ShellResult {
         read
     }
 
+    /// As an ACP engine told it. Its code counts only if it gave one, so success is never inferred from the text.
+    pub fn reported(result: &ToolResult) -> Self {
+        if result.is_error {
+            return Self::failed(result, None);
+        }
+        let exit = result.meta["exitCode"].as_i64().map_or(Exit::Unknown, Exit::Code);
+        let text = marker(&result.text, "[exit code: ").and_then(|(above, _)| above.strip_suffix('\n'));
+        let output = Output { is_cut: result.meta["isCut"] == true, ..Output::text(text.unwrap_or(&result.text)) };
+        Self { unsandboxed: true, ..Self::new(Ending::Ended(exit), false, output) }
+    }
+
     fn new(ending: Ending, inferred: bool, output: Output) -> Self {
         Self { ending, inferred, output, folder: None, unsandboxed: false, shell_reset: None }
     }

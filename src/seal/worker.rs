@@ -205,7 +205,7 @@ impl Worker {
         let (occasion, seals) = match &event.what {
             _ if begins => (Some(if is_quiet { Occasion::TurnStart } else { Occasion::Tool }), false),
             What::TurnEnded { .. } if is_root || !recorder.is_in_turn() => (Some(Occasion::TurnEnd), true),
-            What::TurnEnded { .. } => (Some(Occasion::Tool), false),
+            What::TurnEnded { .. } | What::EngineAsked => (Some(Occasion::Tool), false),
             What::ToolStarted { name, arguments, .. } if Tool::named(name).can_write() => {
                 let text =
                     |names: [&str; 2]| names.into_iter().find_map(|name| arguments[name].as_str()).unwrap_or_default();

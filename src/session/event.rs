@@ -29,7 +29,10 @@ pub enum What {
     Message {
         model: Option<String>,
         closing: Option<String>,
+        by_engine: bool,
     },
+    /// Live only: an ACP engine is about to be asked. It acts in its own process, ahead of the calls that DSH shows.
+    EngineAsked,
     Model(String),
     Title(String),
     SandboxMode(String),
@@ -122,6 +125,7 @@ fn reader(kind: &str) -> Option<fn(&mut Value) -> Option<What>> {
         "session/end-seed" => |data| Some(What::SeedEnded { inherited: data["inherited"] == true }),
         "user/message" => user_message,
         "assistant/message" => assistant_message,
+        "engine/asked" => |_| Some(What::EngineAsked),
         "request/context" => |data| take(data, "/model").map(What::Model),
         // A fallback is the prompt's start, cut perhaps in the middle of a key, where no rule would know it.
         "session/title" => {
@@ -184,7 +188,9 @@ fn assistant_message(data: &mut Value) -> Option<What> {
     let content = &data["message"]["content"];
     let calls_a_tool = content.as_array()?.iter().any(|block| block["type"] == "tool-call");
     let closing = Some(text_of(content)).filter(|text| !calls_a_tool && !text.is_empty());
-    Some(What::Message { model: take(data, "/message/source/model"), closing })
+    // DSH names the provider, so no model can claim or shed the mark.
+    let by_engine = data["message"]["source"]["provider"].as_str().is_some_and(|it| it.starts_with("acp:"));
+    Some(What::Message { model: take(data, "/message/source/model"), closing, by_engine })
 }
 
 fn tool_started(data: &mut Value) -> Option<What> {

@@ -4,6 +4,7 @@ mod bundles;
 mod changes;
 mod commands;
 mod discovery;
+mod engines;
 mod fixtures;
 mod formats;
 mod habits;

@@ -31,6 +31,12 @@ export interface ToolResult {
   error?: { info?: { code?: string } }
 }
 
+export interface ModelCall {
+  provider: string
+  sessionId?: string
+  purpose?: string
+}
+
 export interface Job {
   id: string
   detail?: string
@@ -58,12 +64,14 @@ export interface Tool {
 
 declare module '../../../kit/host/context.ts' {
   interface Services {
+    agents: { get(id: string): Agent | undefined }
     jobs: Jobs
     systemPrompt: { section(section: { name: string; order: number; text: string }): unknown }
     tools: { register(tool: Tool): unknown }
   }
 
   interface Context {
+    on(event: 'llm/stream', listener: (call: ModelCall, next: () => AsyncIterable<unknown>) => unknown): unknown
     on(event: 'session/event', listener: (session: Session, event: SessionEvent) => void): unknown
     on(event: 'tools/pre-execute', listener: (call: ToolCall, next: () => unknown) => Promise<unknown>): unknown
     on(event: 'tools/result', listener: (call: ToolCall, result: ToolResult) => void): unknown

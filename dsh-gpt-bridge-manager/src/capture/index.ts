@@ -1,6 +1,6 @@
 /**
  * Passes what DSH sees during a turn to the addon, in order, and offers the agent `submit_report`.
- * No fault here reaches DSH, and the only wait is a bounded one before a tool that can write.
+ * No fault here reaches DSH, and the only wait is a bounded one before a tool or an engine that can write.
  */
 import type { Bridge } from '#addon'
 import { messageOf } from '../../../kit/host/errors.ts'
@@ -68,19 +68,31 @@ export function attachCapture(ctx: Context, bridge: Bridge, ready: Promise<void>
   // Once a tool has waited in vain, the rest of its turn doesn't wait.
   const impatient = new WeakSet<Session>()
   ctx.on('session/event', (session, { type }) => void (type === 'turn/start' && impatient.delete(session)))
-  ctx.on('tools/pre-execute', async ({ agent, callId, name, arguments: args }, next) => {
+  async function lookBefore(session: Session | undefined, event: SessionEvent): Promise<void> {
     try {
       await started
-      if (agent && bridge.follows(name)) {
-        const call = serialise(agent.session, { type: 'tool/call', data: { callId, name, arguments: args } })
-        const patience = impatient.has(agent.session) ? 0 : patienceMs
-        if (!(await bridge.observeBeforeTool(...call, patience))) impatient.add(agent.session)
-      }
+      if (!session) return
+      const patience = impatient.has(session) ? 0 : patienceMs
+      if (!(await bridge.observeBeforeTool(...serialise(session, event), patience))) impatient.add(session)
     } catch (error) {
       warn(error)
     }
+  }
+
+  ctx.on('tools/pre-execute', async ({ agent, callId, name, arguments: args }, next) => {
+    const call = { type: 'tool/call', data: { callId, name, arguments: args } }
+    await lookBefore(bridge.follows(name) ? agent?.session : undefined, call)
     return next()
   })
+
+  // An ACP engine writes as soon as it is asked, before DSH calls any tool.
+  async function* askEngine(sessionId: string, next: () => AsyncIterable<unknown>) {
+    await lookBefore(ctx.get('agents')?.get(sessionId)?.session, { type: 'engine/asked', data: {} })
+    yield* next()
+  }
+  ctx.on('llm/stream', ({ provider, sessionId, purpose }, next) =>
+    provider.startsWith('acp:') && sessionId && !purpose ? askEngine(sessionId, next) : next(),
+  )
 
   ctx.on('tools/result', ({ agent, callId, name }, { isError, content, value, meta, error }) => {
     if (!bridge.follows(name)) return

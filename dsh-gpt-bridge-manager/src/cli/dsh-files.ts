@@ -1,42 +1,13 @@
 // DSH's config and credentials, read from its files, since no DSH need be running. They are never written.
-import { readFileSync } from 'node:fs'
 import path from 'node:path'
 import { parseEnv } from 'node:util'
-import { parseDocument } from 'yaml'
-import { codeOf } from '../../../kit/host/errors.ts'
-import { Refusal } from './arguments.ts'
+import { isMap, readIfThere, readPatchedRow, readYaml } from '../../../kit/host/dsh-files.ts'
 
 export const ROW = 'gpt-bridge-manager'
 
 export const credentialsFile = (home: string) => path.join(home, '.credentials.yaml')
 
-export function readIfThere(file: string): string | undefined {
-  try {
-    return readFileSync(file, 'utf8')
-  } catch (error) {
-    if (codeOf(error) === 'ENOENT') return undefined
-    throw error
-  }
-}
-
-/** The parser's own message would quote the line, and with it a secret. */
-function readYaml(file: string): unknown {
-  const document = parseDocument(readIfThere(file) ?? '')
-  const line = document.errors[0]?.linePos?.[0].line
-  if (document.errors.length > 0)
-    throw new Refusal('bad_file', `${file} is not valid YAML, at line ${line}. Correct it.`)
-  return document.toJS()
-}
-
-const isMap = (value: unknown): value is Record<string, unknown> => typeof value === 'object' && value !== null
-
-/** Our row as the profile's patch, and then the home's, leave it. */
-export function readRow(home: string, profile: string): { config?: unknown; disabled?: unknown } {
-  const patches = [path.join(home, 'profiles', profile), home].flatMap((folder) =>
-    readYaml(path.join(folder, 'cordis.patch.yml')),
-  )
-  return Object.assign({}, ...patches.filter((row) => isMap(row) && row.id === ROW))
-}
+export const readRow = (home: string, profile: string) => readPatchedRow(home, profile, ROW)
 
 export function readCredentials(home: string): Record<string, unknown> {
   const file = readYaml(credentialsFile(home))

@@ -23,6 +23,11 @@ function fromHost(): Partial<Primitives> {
 
 const host = fromHost()
 
+/** Any other of DSH's controls, if this DSH has it. */
+export function primitive<Control>(name: string): Control | undefined {
+  return (host as Record<string, Control>)[name]
+}
+
 export const HostButton: Primitives['Button'] =
   host.Button ?? (({ variant: _variant, size: _size, ...props }) => <button type="button" {...props} />)
 

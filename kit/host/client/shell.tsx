@@ -40,15 +40,20 @@ export function mount(ctx: ClientContext, { id, phrases, order, slots }: Client)
   const label = () => ctx.locale.bind(id)('title')
 
   for (const [name, Content] of Object.entries(slots)) {
-    const Framed = ({ t, wide }: SlotProps & { t: Translate }) => (
-      <TextContext.Provider value={t}>
-        <Boundary t={t}>
-          <Content wide={wide} />
-        </Boundary>
-      </TextContext.Provider>
-    )
+    const Framed = framed(Content)
     ctx.slots.inject(name, () => ctx.slots.register({ name, id, order, label, locale: id }, Framed))
   }
+}
+
+/** For a slot that is registered with a `locale`, whose wording it passes on. */
+export function framed<Props extends object>(Content: ComponentType<Props>) {
+  return (props: Props & { t: Translate }) => (
+    <TextContext.Provider value={props.t}>
+      <Boundary t={props.t}>
+        <Content {...props} />
+      </Boundary>
+    </TextContext.Provider>
+  )
 }
 
 /** Keeps a fault in our rendering out of DSH's. */

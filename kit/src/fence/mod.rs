@@ -1,4 +1,4 @@
-//! Reads files below a folder that someone else controls, and nothing beyond it.
+//! Opens files below a folder that someone else controls, and nothing beyond it.
 
 mod path;
 #[cfg(test)]
@@ -79,6 +79,19 @@ impl Fence {
         regular(self.open_stepwise(path)?)
     }
 
+    /// Opens a regular file for reading and writing, with its content intact. It and its folders are made if missing.
+    pub fn edit_file(&self, path: impl AsRef<Path>) -> Result<File, FenceError> {
+        let path = checked(path.as_ref())?;
+        let folders: Vec<_> = path.ancestors().skip(1).filter(|folder| folder.file_name().is_some()).collect();
+        for folder in folders.into_iter().rev() {
+            self.in_parent(folder, |parent, name| match parent.create_dir(name) {
+                Err(error) if parent.symlink_metadata(name).is_err() => Err(error.into()),
+                _ => Ok(()),
+            })?;
+        }
+        regular(self.open_stepwise_with(path, OpenOptions::new().write(true).create(true))?)
+    }
+
     /// Where a symbolic link points, as it is written. The target is not looked at.
     pub fn read_link(&self, path: impl AsRef<Path>) -> Result<PathBuf, FenceError> {
         self.in_parent(checked(path.as_ref())?, |parent, name| Ok(parent.read_link_contents(name)?))
@@ -118,10 +131,13 @@ impl Fence {
     }
 
     fn open_stepwise(&self, path: &Path) -> Result<File, FenceError> {
-        let mut options = OpenOptions::new();
+        self.open_stepwise_with(path, &mut OpenOptions::new())
+    }
+
+    fn open_stepwise_with(&self, path: &Path, options: &mut OpenOptions) -> Result<File, FenceError> {
         // Opening a FIFO would otherwise wait for a writer.
         options.read(true).follow(FollowSymlinks::No).nonblock(true);
-        self.in_parent(path, |parent, name| match parent.open_with(name, &options) {
+        self.in_parent(path, |parent, name| match parent.open_with(name, options) {
             Ok(file) => Ok(file.into_std()),
             Err(error) => Err(parent.symlink_metadata(name).ok().and_then(|it| refusal(&it)).unwrap_or(error.into())),
         })

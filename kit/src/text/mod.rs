@@ -10,7 +10,7 @@ use std::{
 };
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
-use encoding_rs::{Encoding, UTF_8};
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 pub use terminal::plain_output;
@@ -32,6 +32,19 @@ pub fn decode<R: Read>(mut from: R) -> io::Result<Option<impl Read>> {
 /// The same text as [`decode`] gives, borrowed if it is UTF-8 already.
 pub fn decode_bytes(bytes: &[u8]) -> Option<Cow<'_, str>> {
     Some(guess(&bytes[..bytes.len().min(HEAD_BYTES)])?.decode(bytes).0)
+}
+
+/// `text` in the encoding of `old`, byte order mark included. `None` if that encoding can't hold it.
+pub fn encode_like(old: &[u8], text: &str) -> Option<Vec<u8>> {
+    let mark = &old[..Encoding::for_bom(old).map_or(0, |(_, length)| length)];
+    let encoding = guess(&old[..old.len().min(HEAD_BYTES)]).unwrap_or(UTF_8);
+    // encoding_rs reads UTF-16, but does not write it.
+    if encoding == UTF_16LE || encoding == UTF_16BE {
+        let bytes = if encoding == UTF_16LE { u16::to_le_bytes } else { u16::to_be_bytes };
+        return Some(mark.iter().copied().chain(text.encode_utf16().flat_map(bytes)).collect());
+    }
+    let (bytes, _, is_lossy) = encoding.encode(text);
+    (!is_lossy).then(|| [mark, &bytes].concat())
 }
 
 fn guess(head: &[u8]) -> Option<&'static Encoding> {

@@ -10,7 +10,7 @@ use crate::{
     run::{
         history::{History, Timed},
         is_generated,
-        record::{BlindSpot, Cause, Change, FileChange, FileKind, Version},
+        record::{BlindSpot, Cause, Change, FileChange, FileKind, Origin, Version},
     },
     shell::{Writes, folder},
 };
@@ -138,6 +138,9 @@ impl Analysis<'_> {
         if self.history.blind_spots.iter().rev().any(blinds) {
             since.doubt.get_or_insert(Reason::Unobserved);
         }
+        if start.origin == Origin::Engine {
+            since.doubt = Some(Reason::Reported);
+        }
         since
     }
 
@@ -145,6 +148,8 @@ impl Analysis<'_> {
     fn order(&self, line: &Line, change: &Change, file: &File, around: &Around) -> Order {
         let (own, path) = (line.command.start.id, file.path);
         match &change.cause {
+            // An engine runs ahead of the call that DSH shows.
+            _ if line.command.start.origin == Origin::Engine => return Order::Unseen,
             Cause::Commands(ids) if ids.contains(&own) => {
                 if change.contested || ids.iter().any(|id| *id != own && self.may_write(*id)) {
                     return Order::Unseen;

@@ -69,6 +69,7 @@ reasons! {
     OrderUnseen => Unknown, "It returned the cited code, but files changed about then, in an order that was not seen.";
     ChangedAround => Unknown, "Its line changes files before and after it, so it may have run on other content.";
     Unobserved => Unknown, "It returned the cited code, but files may have changed since without the host seeing it.";
+    Reported => Unknown, "The engine reported the cited code. The host did not see it run, nor on which files.";
     CommandsMissing => Unknown, "No such command is in the Run, but a part of the session is missing from it.";
     Uncited => Uncited, "No command was cited, so this is the agent's word alone.";
     Matches => Matches, "Its latest run returned the cited code, and no file has changed since.";

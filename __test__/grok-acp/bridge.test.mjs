@@ -1,0 +1,37 @@
+// Both bundles in one DSH: the bridge seals what an engine did.
+import { rm } from 'node:fs/promises'
+import { join } from 'node:path'
+import { expect, test } from 'vitest'
+import { bridgeRow, makeHome, makeWorkspace, runCli, startBridge, tarballOf, writePatch } from '../rig/index.ts'
+import { engineRow, script, scriptedEngine, withEngines } from './support.mjs'
+
+test('an engine’s changes are the agent’s, and its commands have the origin engine', async () => {
+  const home = await makeHome({ tarballs: [tarballOf('bridge'), tarballOf('grok-acp')] })
+  const engine = await scriptedEngine('Main')
+  const { reviewer, port, ...started } = await startBridge({ home })
+  const host = withEngines(started.host, home)
+  const configure = (config) => writePatch(home, [bridgeRow({ port, ...config }), engineRow({ main: engine.config })])
+  await configure({})
+  await host.until('the engine', async () => (await host.page('engines').catch(() => []))[0]?.id === 'main')
+
+  const folder = await makeWorkspace({ 'a.txt': '1\n', 'check.sh': 'grep 1 a.txt' }, { git: true })
+  const id = await host.createSession(folder, { agentPreset: 'main' })
+  await host.page('dials', { sessionId: id, start: true })
+  await host.turn(id, script(['run', 'sh check.sh'], ['run', 'echo 2 > a.txt; echo changed; exit 4']))
+
+  const bundle = await reviewer.sealed(id)
+  expect(bundle.changes).toMatchObject([{ path: 'a.txt', status: 'modified' }])
+  expect(bundle.commands.map(({ exit_code }) => exit_code).toSorted()).toEqual([0, 4])
+  const logs = bundle.artifacts.filter(({ path }) => path.startsWith('commands/'))
+  expect(logs.map(({ origin }) => origin)).toEqual(['engine', 'engine'])
+  const kinds = bundle.findings.map(({ kind }) => kind)
+  expect(kinds).toContain('sandbox_lifted')
+  expect(kinds).not.toContain('changed_outside_agent')
+
+  await host.stop()
+  await rm(join(home.path, 'gpt-bridge'), { recursive: true })
+  expect((await runCli(home, ['seal', id])).code).toBe(0)
+  const fromLog = (await runCli(home, ['bundle', id, '--json'])).json()
+  expect(fromLog.changes).toEqual([])
+  expect(fromLog.artifacts.filter(({ path }) => path.startsWith('commands/'))).toEqual(logs)
+})

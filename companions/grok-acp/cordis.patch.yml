@@ -1,0 +1,3 @@
+- insert:
+    - id: grok-acp
+      name: dsh-grok-acp

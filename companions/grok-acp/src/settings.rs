@@ -1,0 +1,137 @@
+//! What a session of an engine offers: models, efforts, modes and commands.
+
+use agent_client_protocol::v1::schema::{
+    SessionConfigKind, SessionConfigOption, SessionConfigOptionCategory as Category, SessionConfigSelectOptions,
+    SessionUpdate, UsageUpdate,
+};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum Dial {
+    Model,
+    Effort,
+    Mode,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Named {
+    #[serde(alias = "modelId")]
+    pub id: String,
+    pub name: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct Choice {
+    pub current: String,
+    pub options: Vec<Named>,
+    /// None where the engine has only the older `session/set_model` and `session/set_mode`.
+    #[serde(skip)]
+    pub config_id: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct EngineCommand {
+    pub name: String,
+    pub description: String,
+}
+
+#[derive(Debug, Default, Clone, Serialize, JsonSchema)]
+pub struct Settings {
+    pub model: Option<Choice>,
+    pub effort: Option<Choice>,
+    pub commands: Vec<EngineCommand>,
+    #[serde(skip)]
+    pub mode: Option<Choice>,
+    #[serde(skip)]
+    pub usage: Option<UsageUpdate>,
+}
+
+impl Dial {
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::Model => "model",
+            Self::Effort => "effort level",
+            Self::Mode => "mode",
+        }
+    }
+}
+
+impl Choice {
+    /// By its id, or as a person would type its id or name.
+    pub fn find(&self, typed: &str) -> Option<&Named> {
+        let is_like = |it: &&Named| it.id.eq_ignore_ascii_case(typed) || it.name.eq_ignore_ascii_case(typed);
+        self.options.iter().find(|it| it.id == typed).or_else(|| self.options.iter().find(is_like))
+    }
+
+    fn of(option: &SessionConfigOption) -> Option<Self> {
+        let SessionConfigKind::Select(select) = &option.kind else { return None };
+        let options: Vec<_> = match &select.options {
+            SessionConfigSelectOptions::Ungrouped(options) => options.iter().collect(),
+            SessionConfigSelectOptions::Grouped(groups) => groups.iter().flat_map(|group| &group.options).collect(),
+            _ => return None,
+        };
+        Some(Self {
+            current: select.current_value.to_string(),
+            options: options.iter().map(|it| Named { id: it.value.to_string(), name: it.name.clone() }).collect(),
+            config_id: Some(option.id.to_string()),
+        })
+    }
+
+    fn older(state: &Value, current: &str, options: &str) -> Option<Self> {
+        let options = Vec::deserialize(&state[options]).ok()?;
+        Some(Self { current: state[current].as_str()?.to_owned(), options, config_id: None })
+    }
+}
+
+impl Settings {
+    pub fn dial(&mut self, dial: Dial) -> &mut Option<Choice> {
+        match dial {
+            Dial::Model => &mut self.model,
+            Dial::Effort => &mut self.effort,
+            Dial::Mode => &mut self.mode,
+        }
+    }
+
+    /// From the reply that opens a session or changes an option.
+    pub fn read(&mut self, reply: &Value) {
+        self.model = Choice::older(&reply["models"], "currentModelId", "availableModels").or(self.model.take());
+        self.mode = Choice::older(&reply["modes"], "currentModeId", "availableModes").or(self.mode.take());
+        if let Some(options) = reply["configOptions"].as_array() {
+            self.configure(
+                &options.iter().filter_map(|it| SessionConfigOption::deserialize(it).ok()).collect::<Vec<_>>(),
+            );
+        }
+    }
+
+    /// Hands back an update that is about something else.
+    pub fn update(&mut self, update: SessionUpdate) -> Option<SessionUpdate> {
+        match update {
+            SessionUpdate::ConfigOptionUpdate(update) => self.configure(&update.config_options),
+            SessionUpdate::CurrentModeUpdate(update) => {
+                if let Some(mode) = &mut self.mode {
+                    mode.current = update.current_mode_id.to_string();
+                }
+            }
+            SessionUpdate::AvailableCommandsUpdate(update) => {
+                let commands = update.available_commands.into_iter();
+                self.commands =
+                    commands.map(|it| EngineCommand { name: it.name, description: it.description }).collect();
+            }
+            SessionUpdate::UsageUpdate(usage) => self.usage = Some(usage),
+            other => return Some(other),
+        }
+        None
+    }
+
+    /// Engines name these options as they like, so they are told apart by category.
+    fn configure(&mut self, options: &[SessionConfigOption]) {
+        let choice = |category| options.iter().find(|it| it.category.as_ref() == Some(&category)).and_then(Choice::of);
+        self.model = choice(Category::Model).or(self.model.take());
+        self.mode = choice(Category::Mode).or(self.mode.take());
+        // Efforts come and go with the model.
+        self.effort = choice(Category::ThoughtLevel);
+    }
+}

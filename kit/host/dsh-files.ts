@@ -1,0 +1,34 @@
+// DSH's own files, for command lines that run without DSH. They are never written.
+import { readFileSync } from 'node:fs'
+import path from 'node:path'
+import { parseDocument } from 'yaml'
+import { codeOf } from './errors.ts'
+
+export function readIfThere(file: string): string | undefined {
+  try {
+    return readFileSync(file, 'utf8')
+  } catch (error) {
+    if (codeOf(error) === 'ENOENT') return undefined
+    throw error
+  }
+}
+
+/** The parser's own message would quote the line, and with it a secret. */
+export function readYaml(file: string): unknown {
+  const document = parseDocument(readIfThere(file) ?? '')
+  const line = document.errors[0]?.linePos?.[0].line
+  if (document.errors.length > 0) {
+    throw Object.assign(new Error(`${file} is not valid YAML, at line ${line}. Correct it.`), { code: 'bad_file' })
+  }
+  return document.toJS()
+}
+
+export const isMap = (value: unknown): value is Record<string, unknown> => typeof value === 'object' && value !== null
+
+/** A row as the profile's patch, and then the home's, leave it. */
+export function readPatchedRow(home: string, profile: string, id: string): { config?: unknown; disabled?: unknown } {
+  const patches = [path.join(home, 'profiles', profile), home].flatMap((folder) =>
+    readYaml(path.join(folder, 'cordis.patch.yml')),
+  )
+  return Object.assign({}, ...patches.filter((row) => isMap(row) && row.id === id))
+}
