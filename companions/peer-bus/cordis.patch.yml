@@ -1,0 +1,3 @@
+- insert:
+    - id: peer-bus
+      name: dsh-peer-bus

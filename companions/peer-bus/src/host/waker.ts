@@ -1,0 +1,72 @@
+/** Loads stored sessions for the bus, and unloads them again. DSH's own lookup gives no way to do the second. */
+import type { Waking } from '../../index.js'
+import type { Agent, Dsh, Loaded } from './dsh.ts'
+import { isSubagent, withStoredLog } from './sessions.ts'
+
+export class Waker {
+  readonly #dsh: Dsh
+  readonly #woken = new Map<string, Loaded>()
+
+  constructor(dsh: Dsh) {
+    this.#dsh = dsh
+    dsh.on('agent/disposed', ({ agent }) => void this.#woken.delete(agent.id))
+    dsh.on('session/event', ({ header }, event) => {
+      // A person has taken it over.
+      if (event.type === 'user/message' && event.data.source.kind === 'user') this.#woken.delete(header.id)
+    })
+  }
+
+  async wake(id: string): Promise<Waking> {
+    const dsh = this.#dsh
+    const stored = await withStoredLog(dsh, id, ({ header, projections }) => ({ header, ...projections?.values }))
+    if (!stored) return { outcome: 'unavailable', reason: 'this DSH has no log of it' }
+    if (isSubagent(stored.header)) return { outcome: 'unavailable', reason: 'only its parent can wake a subagent' }
+    const presets = dsh.get('agentPresets')
+    const preset = await presets?.resolve(stored.agentPreset ?? undefined)
+    try {
+      // The root owns it, or a reload of this plugin would cut its turn short.
+      const loaded = await dsh.root.agents.resume({
+        resumeSessionId: id,
+        agentOptions: stored.modelSelection?.next ?? dsh.get('agentDefaultModel')?.currentSelection(),
+        setup: async (ctx) => void (preset && (await presets?.mount(ctx, preset.id))),
+      })
+      this.#woken.set(id, loaded)
+      return { outcome: 'woken' }
+    } catch (error) {
+      if (dsh.agents.get(id)) return { outcome: 'loaded' }
+      if (error instanceof Error && error.name === 'SessionAlreadyOwnedError') return { outcome: 'held' }
+      throw error
+    }
+  }
+
+  async release(id: string): Promise<void> {
+    if (!(await this.#unload(id))) return
+    // DSH's page takes an unloaded session for a deleted one.
+    const listed = await this.#dsh.get('sessionController')?.list({}, new AbortController().signal)
+    const summary = listed?.items.find(({ sessionId }) => sessionId === id)
+    if (summary) this.#dsh.emit('api-session/added', summary)
+  }
+
+  async releaseAll(): Promise<void> {
+    await Promise.all([...this.#woken.keys()].map((id) => this.#unload(id)))
+  }
+
+  async #unload(id: string): Promise<boolean> {
+    const loaded = this.#woken.get(id)
+    if (!loaded || this.#hasWork(loaded.agent)) return false
+    await loaded.dispose()
+    return true
+  }
+
+  /** Jobs and subagents outlive the turn that started them, and would end with the session. */
+  #hasWork(agent: Agent): boolean {
+    const { agents } = this.#dsh.root
+    const jobs = this.#dsh.root.get('jobs')?.list(agent.id) ?? []
+    return (
+      agent.status === 'running' ||
+      agent.inbox.hasPending ||
+      jobs.some(({ status }) => status === 'running') ||
+      agents.list().some((other) => other.status === 'running' && agents.isOwnedBy(other.id, agent))
+    )
+  }
+}
