@@ -28,7 +28,7 @@ async function inTurns(sends: (() => Promise<number>)[]): Promise<number[]> {
 }
 
 async function homeWith(stored: number) {
-  const bus = await prepareBus(config, 'release')
+  const bus = await prepareBus(config, { build: 'release' })
   for (let at = 0; at < stored; at++) writeLog(bus.home.path, `stored-${at}`, `app-${at % 20}`, shape)
   return { dsh: await bus.boot(), boot: bus.boot }
 }

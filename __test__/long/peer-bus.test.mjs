@@ -19,7 +19,10 @@ test('each message is read once or has a receipt that says why not, in order per
     const others = sessions.filter((session) => session !== from)
     for (let number = 0; number < PER_SENDER; number++) {
       const to = pick(others)
-      const { messageId, error } = await dsh.send(from, to, String(number), { mode: modeOf(from, to), supersede: Math.random() < 0.02 })
+      const { messageId, error } = await dsh.send(from, to, String(number), {
+        mode: modeOf(from, to),
+        supersede: Math.random() < 0.02,
+      })
       expect(error).toBeUndefined()
       sent.push({ from, to, messageId })
       bus.model.requests.length = 0

@@ -33,7 +33,12 @@ describe('bus_send', () => {
     expect(text).toMatch(new RegExp(`^\\[peer-bus\\] A message from session "${a}"`))
     expect(codeOf(await dsh.send(outsider, b, 'in?'))).toBe('denied')
 
-    expect(await dsh.status(a, sent)).toMatchObject({ status: 'claimed', to: b, turn: 1, latencyMs: expect.any(Number) })
+    expect(await dsh.status(a, sent)).toMatchObject({
+      status: 'claimed',
+      to: b,
+      turn: 1,
+      latencyMs: expect.any(Number),
+    })
     expect(await dsh.status(b, sent)).toEqual({ messageId: sent.messageId, status: 'unknown' })
     expect(await dsh.status(a, { messageId: 'bus-../../x-1' })).toMatchObject({ status: 'unknown' })
   })
@@ -45,10 +50,27 @@ describe('bus_send', () => {
     expect(await dsh.ask(a, b, 'why?', { timeoutMs: 0 })).toMatchObject({ status: 'pending' })
     expect(await dsh.send(a, b, 'new', { supersede: true })).toMatchObject({ replaced: true, pendingFromYou: 2 })
     const steered = await dsh.send(a, b, 'now', { mode: 'steer' })
-    expect(await dsh.status(a, old)).toMatchObject({ status: 'discarded', reason: expect.stringMatching(/^superseded/) })
+    expect(await dsh.status(a, old)).toMatchObject({
+      status: 'discarded',
+      reason: expect.stringMatching(/^superseded/),
+    })
     await finish()
     expect(await dsh.bodies(b)).toEqual(['now', 'new', 'why?'])
     expect(await dsh.status(a, steered)).toMatchObject({ turn: 1 })
+  })
+
+  test('steers keep their order across a cancelled turn', async () => {
+    const [a, b] = await dsh.sessions(2)
+    await dsh.occupy(b)
+    await dsh.probe('cancelAtSteer', { session: b })
+    const next = latch()
+    const followup = script(next.step)
+    await dsh.send(a, b, followup)
+    await dsh.send(a, b, 'first', { mode: 'steer' })
+    await next.reached
+    await dsh.send(a, b, 'second', { mode: 'steer' })
+    next.open()
+    await expect.poll(() => dsh.bodies(b)).toEqual([followup, 'first', 'second'])
   })
 
   test('takes an id prefix or a title', async () => {
@@ -64,7 +86,10 @@ describe('refusals', () => {
     const [a, b, archived] = await dsh.sessions(3)
     await dsh.rpc('workspace/archiveSession', { request: { sessionId: archived } })
     const refusals = [
-      ['unauthorized', await dsh.probe('tool', { session: a, name: 'bus_send', args: { target: b, text: 'x' }, impostor: true })],
+      [
+        'unauthorized',
+        await dsh.probe('tool', { session: a, name: 'bus_send', args: { target: b, text: 'x' }, impostor: true }),
+      ],
       ['invalid-argument', await dsh.send(a, b, 'x', { mode: 'shout' })],
       ['invalid-text', await dsh.send(a, 'nobody', ' \n')],
       ['invalid-text', await dsh.send(a, b, 'x', { texts: ['y'] })],
@@ -129,7 +154,10 @@ describe('permission', () => {
     await type(`allow ${neighbour}`)
     expect(await dsh.send(a, b, 'hello')).toMatchObject({ target: b })
     expect(codeOf(await dsh.send(b, a, 'back'))).toBe('denied')
-    expect((await roster()).map(({ id, allowed }) => [id, allowed])).toEqual([[b, true], [a, false]])
+    expect((await roster()).map(({ id, allowed }) => [id, allowed])).toEqual([
+      [b, true],
+      [a, false],
+    ])
     expect((await type('list')).split('\n')).toEqual(
       expect.arrayContaining([`${a} ("Far away"): runtime`, `${neighbour} ("Peer"): both`]),
     )
@@ -227,7 +255,10 @@ describe('bus_wait', () => {
   test('takes the matching message, queued or new, so that it runs no turn, and leaves questions', async () => {
     const [a, b, c] = await dsh.sessions(3)
     const start = latch(call('bus_wait', { from: a }))
-    const { idle } = await dsh.startTurn(b, script(start.step, call('bus_wait', { from: a }), call('bus_wait', { from: a, timeoutMs: 1 })))
+    const { idle } = await dsh.startTurn(
+      b,
+      script(start.step, call('bus_wait', { from: a }), call('bus_wait', { from: a, timeoutMs: 1 })),
+    )
     await start.reached
     await dsh.ask(a, b, 'question', { timeoutMs: 0 })
     await dsh.send(c, b, 'other')

@@ -35,6 +35,15 @@ export function apply(ctx) {
         throw new Error('The inbox is jammed.')
       }
     },
+    /** The session's turn is cancelled just as the next steer comes. */
+    cancelAtSteer({ session }) {
+      const agent = ctx.agents.get(session)
+      agent.steer = (message) => {
+        delete agent.steer
+        agent.cancel({ kind: 'user' }, { keepInbox: true })
+        agent.steer(message)
+      }
+    },
     /** DSH dies when the next message comes to this session, before it can confirm. */
     dieAtMessage({ session }) {
       const agent = ctx.agents.get(session)

@@ -5,7 +5,7 @@ import net from 'node:net'
 import path from 'node:path'
 import { text as readAll } from 'node:stream/consumers'
 import { beforeAll, expect, test } from 'vitest'
-import { call, makeWorkspace } from '../rig/index.ts'
+import { call, makeWorkspace, runDsh, writePatch } from '../rig/index.ts'
 import { codeOf, prepareBus } from './support.ts'
 
 const config = {
@@ -20,7 +20,8 @@ const config = {
 
 let bus, one, two, script, latch, peers
 
-const meet = (dsh, count) => expect.poll(async () => (await dsh.overview().catch(() => ({}))).peers).toBe(count)
+const meet = (dsh, count) =>
+  dsh.until('its peers', async () => (await dsh.overview().catch(() => ({}))).peers === count)
 
 async function cards() {
   const names = (await readdir(peers)).filter((name) => name.endsWith('.json'))
@@ -28,7 +29,7 @@ async function cards() {
 }
 
 beforeAll(async () => {
-  bus = await prepareBus(config)
+  bus = await prepareBus(config, { profiles: ['web', 'headless'] })
   ;({ script, latch } = bus)
   peers = path.join(bus.home.path, 'peer-bus/peers')
   one = await bus.boot()
@@ -44,7 +45,24 @@ test('a question is answered in the same turn, and the roster and receipts span 
   expect(asked).toMatchObject({ status: 'answered', from: b, text: answer })
   expect(await one.turn(a, 'bus_ask', { target: b, text: script({ text: 'Yes.' }) })).toMatchObject({ text: 'Yes.' })
   expect(await one.status(a, asked)).toMatchObject({ status: 'claimed', turn: 1 })
-  expect((await one.tool(a, 'bus_roster')).sessions).toContainEqual(expect.objectContaining({ id: b, live: true, title: 'Over there' }))
+  expect((await one.tool(a, 'bus_roster')).sessions).toContainEqual(
+    expect.objectContaining({ id: b, live: true, title: 'Over there' }),
+  )
+})
+
+test('a headless task asks a session of the web app, and exits', async () => {
+  const [b] = await two.sessions(1)
+  await writePatch(bus.home, [{ id: 'peer-bus', config }], 'headless')
+  const task = script(call('bus_ask', { target: b, text: script({ text: 'From the web.' }) }), ({ messages }) => ({
+    text: JSON.stringify(messages.at(-1)),
+  }))
+  const exit = await runDsh(
+    bus.home,
+    ['--profile', 'headless', `Ask the session that has the web app open, please. ${task}`],
+    { modelUrl: bus.model.url, cwd: bus.workspace },
+  )
+  expect(exit).toMatchObject({ code: 0, stdout: expect.stringContaining('From the web.') })
+  expect(await cards()).toHaveLength(2)
 })
 
 test('the receiver decides, and parts and supersede work as they do locally', async () => {
@@ -83,7 +101,9 @@ test.skipIf(process.platform === 'win32')('the socket is private, and knowing it
   const all = await cards()
   const [own, other] = [one, two].map(({ pid }) => all.find((card) => card.pid === pid))
   const modeOf = async (file) => (await stat(file)).mode & 0o777
-  expect(await Promise.all([peers, path.join(peers, `${own.name}.json`), own.address].map(modeOf))).toEqual([0o700, 0o600, 0o600])
+  expect(await Promise.all([peers, path.join(peers, `${own.name}.json`), own.address].map(modeOf))).toEqual([
+    0o700, 0o600, 0o600,
+  ])
   const socket = net.connect(own.address)
   await once(socket, 'connect')
   socket.write(`${JSON.stringify({ version: '1', token: own.token, caller: other.name })}\n"live"\n`)
@@ -93,12 +113,15 @@ test.skipIf(process.platform === 'win32')('the socket is private, and knowing it
 test.skipIf(process.platform === 'win32')('a resend after a timeout arrives once', async () => {
   const [[a], [b]] = [await one.sessions(1), await two.sessions(1)]
   await bus.configure({ ...config, crossProcessDeliverTimeoutMs: 1500, allow: [...config.allow, { from: a, to: b }] })
-  for (const dsh of [one, two]) await expect.poll(async () => (await dsh.overview().catch(() => ({}))).rules).toHaveLength(2)
+  for (const dsh of [one, two])
+    await expect.poll(async () => (await dsh.overview().catch(() => ({}))).rules).toHaveLength(2)
   await expect.poll(async () => (await one.send(a, b, 'first')).targetState).toBe('remote')
   process.kill(two.pid, 'SIGSTOP')
   const unconfirmed = await one.send(a, b, 'second').finally(() => process.kill(two.pid, 'SIGCONT'))
   expect(unconfirmed.targetState).toBe('unknown')
-  await expect.poll(() => one.send(a, b, 'second')).toMatchObject({ messageId: unconfirmed.messageId, targetState: 'remote' })
+  await expect
+    .poll(() => one.send(a, b, 'second'))
+    .toMatchObject({ messageId: unconfirmed.messageId, targetState: 'remote' })
   await expect.poll(async () => (await one.send(a, b, 'third')).targetState).toBe('remote')
   await expect.poll(() => two.bodies(b)).toEqual(['first', 'second', 'third'])
 })
@@ -119,7 +142,11 @@ test('a process that is killed mid-send loses nothing and doubles nothing', asyn
   for (const session of [b, c]) await two.prompt(session, 'Hello.')
   const cutOff = latch()
   let attempts = 0
-  const asked = one.ask(a, c, script(() => (++attempts === 1 ? cutOff.step() : { text: 'Taken over.' })))
+  const asked = one.ask(
+    a,
+    c,
+    script(() => (++attempts === 1 ? cutOff.step() : { text: 'Taken over.' })),
+  )
   await cutOff.reached
   await two.probe('dieAtMessage', { session: b })
   const sent = await one.send(a, b, 'mid-send')

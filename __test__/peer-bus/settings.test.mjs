@@ -1,4 +1,5 @@
 // Settings → Peer Bus, and DSH's own page around a released session, in Chromium.
+import path from 'node:path'
 import { beforeAll, expect, test } from 'vitest'
 import { makeWorkspace, openDsh, openSettings, screenshot } from '../rig/index.ts'
 import { codeOf, prepareBus } from './support.ts'
@@ -26,11 +27,11 @@ beforeAll(async () => {
 test('a released session stays in the sidebar, and a person can go on in it', async () => {
   const page = await openDsh(dsh)
   const row = page.getByText('Review the API').first()
-  await page.getByText(/^workspace-/).first().waitFor()
+  await page.getByText('编写文档').first().waitFor()
+  await page.getByText(path.basename(bus.workspace)).first().click()
   const held = bus.latch({ text: 'The API is sound.' })
   const asked = dsh.ask(builder, reviewer, `Is the API sound? ${bus.script(held.step)}`)
   await held.reached
-  await screenshot(page, 'peer-bus-home')
   await row.click()
   await page.getByText('Hello.').first().waitFor()
   held.open()
@@ -38,9 +39,13 @@ test('a released session stays in the sidebar, and a person can go on in it', as
   await expect.poll(() => dsh.probe('live')).not.toContain(reviewer)
   await page.getByText('The API is sound.').waitFor()
   await screenshot(page, 'peer-bus-released')
-  await page.getByRole('textbox').last().fill(bus.script({ text: 'Going on.' }))
+  await page
+    .getByRole('textbox')
+    .last()
+    .fill(bus.script({ text: 'Going on.' }))
   await page.keyboard.press('Enter')
   await page.getByText('Going on.').waitFor()
+  expect(await page.getByRole('treeitem').filter({ hasText: 'Review the API' }).count()).toBeGreaterThan(0)
 })
 
 test('the page shows rules, grants and traffic as text, and Revoke takes effect', async () => {
@@ -49,7 +54,10 @@ test('the page shows rules, grants and traffic as text, and Revoke takes effect'
   await dsh.slash(reviewer, `/bus allow ${builder}`)
   await dsh.ask(writer, builder, markup)
 
-  for (const [locale, title, refused] of [['zh-CN', '会话总线', '已拒绝'], ['en-US', 'Peer Bus', 'Refused']]) {
+  for (const [locale, title, refused] of [
+    ['zh-CN', '会话总线', '已拒绝'],
+    ['en-US', 'Peer Bus', 'Refused'],
+  ]) {
     const page = await openDsh(dsh, { locale })
     const section = await openSettings(page, title)
     await shows(section, refused)

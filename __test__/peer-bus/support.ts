@@ -2,6 +2,7 @@
 import { randomUUID } from 'node:crypto'
 import path from 'node:path'
 import type { Profile } from '../../scripts/lib/bundles.ts'
+import type { HomeOptions } from '../rig/home.ts'
 import { call, makeHome, makeWorkspace, startHost, startModel, tarballOf, writePatch } from '../rig/index.ts'
 import type { Reply, Step } from '../rig/model.ts'
 
@@ -11,8 +12,8 @@ export const everyone = [{ from: '*', to: '*' }]
 
 export type Dsh = Awaited<ReturnType<Awaited<ReturnType<typeof prepareBus>>['boot']>>
 
-export async function prepareBus(config: object, profile: Profile = 'debug') {
-  const home = await makeHome({ tarballs: [tarballOf('peer-bus', profile)] })
+export async function prepareBus(config: object, { build, ...options }: HomeOptions & { build?: Profile } = {}) {
+  const home = await makeHome({ ...options, tarballs: [tarballOf('peer-bus', build)] })
   const configure = (row: object) => writePatch(home, [{ id: 'peer-bus', config: row }, probeRow])
   await configure(config)
   const model = await startModel()
@@ -35,7 +36,11 @@ export async function prepareBus(config: object, profile: Profile = 'debug') {
   async function boot() {
     const host = await startHost(home, { modelUrl: model.url })
     const post = (route: string, body: object) =>
-      host.fetch(`/api/${route}`, { method: 'POST', headers: { 'content-type': 'application/json' }, body: JSON.stringify(body) })
+      host.fetch(`/api/${route}`, {
+        method: 'POST',
+        headers: { 'content-type': 'application/json' },
+        body: JSON.stringify(body),
+      })
 
     async function probe(method: string, args: object = {}): Promise<any> {
       const response = await post('probe', { method, args })
@@ -73,8 +78,10 @@ export async function prepareBus(config: object, profile: Profile = 'debug') {
       letters,
       overview: async () => (await post('peer-bus/overview', {})).json(),
       bodies: async (session: string) => (await letters(session)).map(({ body }) => body),
-      send: (from: string, target: string, text: string, more?: object) => tool(from, 'bus_send', { target, text, ...more }),
-      ask: (from: string, target: string, text: string, more?: object) => tool(from, 'bus_ask', { target, text, ...more }),
+      send: (from: string, target: string, text: string, more?: object) =>
+        tool(from, 'bus_send', { target, text, ...more }),
+      ask: (from: string, target: string, text: string, more?: object) =>
+        tool(from, 'bus_ask', { target, text, ...more }),
       status: (from: string, { messageId }: { messageId: string }) => tool(from, 'bus_status', { messageId }),
       rename,
       /** New sessions in the one workspace. */

@@ -44,14 +44,20 @@ pub struct PeerBus {
 #[napi]
 impl PeerBus {
     /// `host` replies in JSON. Throws `invalid-config`.
-    #[napi(constructor, catch_unwind, ts_args_type = "home: string, config: unknown, host: (request: HostRequest) => Promise<string>")]
+    #[napi(
+        constructor,
+        catch_unwind,
+        ts_args_type = "home: string, config: unknown, host: (request: HostRequest) => Promise<string>"
+    )]
     pub fn new(home: String, config: Value, host: HostFunction) -> napi::Result<Self, &'static str> {
         let config = Config::parse(config).map_err(|refusal| napi::Error::new(refusal.code(), refusal))?;
         let host = Arc::new(host);
         let host = Host(Box::new(move |request| {
             let host = Arc::clone(&host);
             Box::pin(async move {
-                let reply = async { host.call_async(Json(request)).await?.await }.await.map_err(|error| error.reason.clone())?;
+                let reply = async { host.call_async(Json(request)).await?.await }
+                    .await
+                    .map_err(|error| error.reason.clone())?;
                 serde_json::from_str::<Result<Value, String>>(&reply).map_err(|cause| cause.to_string())?
             })
         }));
@@ -73,8 +79,19 @@ impl PeerBus {
     }
 
     /// Runs a tool. `ticket` names the call to `cancel`.
-    #[napi(catch_unwind, ts_args_type = "ticket: number, tool: string, caller: Session | null, args: unknown", ts_return_type = "Promise<object>")]
-    pub fn call<'env>(&self, env: &'env Env, ticket: u32, tool: String, caller: Value, args: Value) -> napi::Result<PromiseRaw<'env, Value>> {
+    #[napi(
+        catch_unwind,
+        ts_args_type = "ticket: number, tool: string, caller: Session | null, args: unknown",
+        ts_return_type = "Promise<object>"
+    )]
+    pub fn call<'env>(
+        &self,
+        env: &'env Env,
+        ticket: u32,
+        tool: String,
+        caller: Value,
+        args: Value,
+    ) -> napi::Result<PromiseRaw<'env, Value>> {
         let (bus, calls, cancelled) = (Arc::clone(&self.bus), Arc::clone(&self.calls), CancellationToken::new());
         calls.lock().insert(ticket, cancelled.clone());
         promise(env, async move {
@@ -91,7 +108,12 @@ impl PeerBus {
 
     /// Runs what a person typed after `/bus`.
     #[napi(catch_unwind, ts_args_type = "session: Session, line: string", ts_return_type = "Promise<string>")]
-    pub fn command<'env>(&self, env: &'env Env, session: Value, line: String) -> napi::Result<PromiseRaw<'env, String>> {
+    pub fn command<'env>(
+        &self,
+        env: &'env Env,
+        session: Value,
+        line: String,
+    ) -> napi::Result<PromiseRaw<'env, String>> {
         let bus = Arc::clone(&self.bus);
         promise(env, async move { bus.command(&parse(session)?, &line).await })
     }
@@ -114,7 +136,13 @@ impl PeerBus {
     }
 }
 
-async fn run_tool(bus: &Arc<Bus>, tool: &str, caller: Value, args: Value, cancelled: CancellationToken) -> Result<Value> {
+async fn run_tool(
+    bus: &Arc<Bus>,
+    tool: &str,
+    caller: Value,
+    args: Value,
+    cancelled: CancellationToken,
+) -> Result<Value> {
     bus.check_open()?;
     let call = Call { caller: parse::<Option<Session>>(caller)?.ok_or(Refusal::Unauthorized)?, cancelled };
     Ok(match tool {
@@ -136,9 +164,11 @@ fn parse<T: DeserializeOwned>(value: Value) -> Result<T> {
 fn without_nulls(value: Value) -> Value {
     match value {
         Value::Array(items) => items.into_iter().map(without_nulls).collect(),
-        Value::Object(fields) => {
-            fields.into_iter().filter(|(_, field)| !field.is_null()).map(|(name, field)| (name, without_nulls(field))).collect()
-        }
+        Value::Object(fields) => fields
+            .into_iter()
+            .filter(|(_, field)| !field.is_null())
+            .map(|(name, field)| (name, without_nulls(field)))
+            .collect(),
         other => other,
     }
 }

@@ -90,9 +90,13 @@ impl TryFrom<WrittenRule> for Rule {
 
     fn try_from(rule: WrittenRule) -> Result<Self, Self::Error> {
         match rule {
-            WrittenRule { from: Some(from), to: Some(to), same_workspace: None, cwd: None, include_subagents: None } => {
-                Ok(Self::Ids { from: Pattern::parse(&from)?, to: Pattern::parse(&to)? })
-            }
+            WrittenRule {
+                from: Some(from),
+                to: Some(to),
+                same_workspace: None,
+                cwd: None,
+                include_subagents: None,
+            } => Ok(Self::Ids { from: Pattern::parse(&from)?, to: Pattern::parse(&to)? }),
             WrittenRule { from: None, to: None, same_workspace: Some(true), cwd, include_subagents } => {
                 let cwd = cwd.map(folder).transpose()?;
                 Ok(Self::Workspace { cwd, include_subagents: include_subagents.unwrap_or(false) })

@@ -59,9 +59,11 @@ impl Grants {
 
     /// False if there was no such grant.
     pub fn remove(&self, from: &str, to: &str) -> Result<bool> {
-        self.explain(self.0.update(|granted| {
-            granted.grants.extract_if(.., |grant| grant.from == from && grant.to == to).count() > 0
-        }))
+        self.explain(
+            self.0.update(|granted| {
+                granted.grants.extract_if(.., |grant| grant.from == from && grant.to == to).count() > 0
+            }),
+        )
     }
 
     fn explain<T>(&self, result: io::Result<T>) -> Result<T> {

@@ -16,18 +16,40 @@ use crate::{
 pub enum HostRequest {
     Live,
     Stored,
-    Exists { session: String },
-    Describe { session: String },
-    Wake { session: String },
+    Exists {
+        session: String,
+    },
+    Describe {
+        session: String,
+    },
+    Wake {
+        session: String,
+    },
     /// Unloads a session that `Wake` loaded, unless it has work.
-    Release { session: String },
-    Put { session: String, message: InboxMessage },
+    Release {
+        session: String,
+    },
+    Put {
+        session: String,
+        message: InboxMessage,
+    },
     /// Takes a message out of the inbox, without reporting it as discarded.
-    Take { session: String, id: String },
-    Holds { session: String, id: String },
+    Take {
+        session: String,
+        id: String,
+    },
+    Holds {
+        session: String,
+        id: String,
+    },
     /// Reports again what the session's log says of these messages and of the turns since.
-    Replay { session: String, ids: Vec<String> },
-    Warn { text: String },
+    Replay {
+        session: String,
+        ids: Vec<String>,
+    },
+    Warn {
+        text: String,
+    },
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -55,7 +77,9 @@ pub enum Waking {
     /// Somebody else in this process loaded it first.
     Loaded,
     Held,
-    Unavailable { reason: String },
+    Unavailable {
+        reason: String,
+    },
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -65,12 +89,25 @@ pub enum Observation {
     Unloaded,
     Human,
     /// A turn took the message from the inbox. It can still end before the model sees it.
-    Claimed { id: String, turn: u64 },
-    Read { id: String },
-    Removed { id: String },
-    Said { turn: u64, text: String },
+    Claimed {
+        id: String,
+        turn: u64,
+    },
+    Read {
+        id: String,
+    },
+    Removed {
+        id: String,
+    },
+    Said {
+        turn: u64,
+        text: String,
+    },
     /// `reason` is DSH's, and `interrupted` whenever DSH itself stopped.
-    Ended { turn: u64, reason: String },
+    Ended {
+        turn: u64,
+        reason: String,
+    },
 }
 
 pub type Reply = Pin<Box<dyn Future<Output = Result<Value, String>> + Send>>;
@@ -80,7 +117,8 @@ pub struct Host(pub Box<dyn Fn(HostRequest) -> Reply + Send + Sync>);
 impl Host {
     pub async fn call<T: DeserializeOwned>(&self, request: HostRequest) -> Result<T> {
         let loads = matches!(request, HostRequest::Describe { .. } | HostRequest::Wake { .. });
-        let reply = self.0(request).await.and_then(|reply| serde_json::from_value(reply).map_err(|cause| cause.to_string()));
+        let reply =
+            self.0(request).await.and_then(|reply| serde_json::from_value(reply).map_err(|cause| cause.to_string()));
         reply.map_err(if loads { Refusal::ResumeFailed } else { Refusal::DeliveryFailed })
     }
 

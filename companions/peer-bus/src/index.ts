@@ -46,7 +46,14 @@ function start(ctx: Context, row: unknown): () => Addon.PeerBus {
     })
     inboxes.watch()
     // A DSH without this service ends with its one task. A session needs every other plugin before it can run.
-    dsh.inject(['sessionController'], () => void dsh.get('loader')?.await().then(() => bus.sweep(), warn))
+    dsh.inject(
+      ['sessionController'],
+      () =>
+        void dsh
+          .get('loader')
+          ?.await()
+          .then(() => bus.sweep(), warn),
+    )
     return () => bus
   } catch (error) {
     warn(error)

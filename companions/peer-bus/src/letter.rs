@@ -19,10 +19,17 @@ pub struct Letter {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
-    Message { steer: bool, supersede: bool },
+    Message {
+        steer: bool,
+        supersede: bool,
+    },
     Question,
     /// With `failed`, the letter's text is the reason why there is no answer.
-    Answer { ask_id: String, turn: Option<u64>, failed: bool },
+    Answer {
+        ask_id: String,
+        turn: Option<u64>,
+        failed: bool,
+    },
 }
 
 /// A letter with what its receiver needs in order to decide.
@@ -80,7 +87,9 @@ impl Letter {
     pub fn framed(&self, repeated: bool) -> String {
         let title = self.from_title.as_ref().map(|title| format!(" (titled {title:?})")).unwrap_or_default();
         let (what, advice) = match &self.kind {
-            Kind::Message { .. } => ("message".to_owned(), "It needs no acknowledgement. If it calls for a reply, use bus_send."),
+            Kind::Message { .. } => {
+                ("message".to_owned(), "It needs no acknowledgement. If it calls for a reply, use bus_send.")
+            }
             Kind::Question => (
                 format!("question {}", self.id),
                 "What you write in this turn goes back as the answer by itself, so do not also bus_send it. \

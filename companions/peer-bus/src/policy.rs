@@ -130,6 +130,10 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let link = folder.path().join("link");
         std::os::unix::fs::symlink(folder.path(), &link).unwrap();
-        assert!(permits(&json!({ "sameWorkspace": true, "cwd": link }), &session("a", &link), &session("b", folder.path())));
+        assert!(permits(
+            &json!({ "sameWorkspace": true, "cwd": link }),
+            &session("a", &link),
+            &session("b", folder.path())
+        ));
     }
 }

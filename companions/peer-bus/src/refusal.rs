@@ -15,7 +15,9 @@ pub enum Refusal {
     InvalidText(String),
     #[error("the text is {bytes} bytes and the limit is {limit}; write it to a file and send the path")]
     TooLarge { bytes: usize, limit: usize },
-    #[error("no session has the id, id prefix or title {0:?}; an agent finds ids with bus_roster, a person with `/bus id`")]
+    #[error(
+        "no session has the id, id prefix or title {0:?}; an agent finds ids with bus_roster, a person with `/bus id`"
+    )]
     UnknownTarget(String),
     #[error("{name:?} matches {count} sessions; use a full id")]
     AmbiguousTarget { name: String, count: usize },
@@ -30,7 +32,9 @@ pub enum Refusal {
     WiderTarget { from: String, to: String },
     #[error("{0} is archived; only the user can restore it")]
     Archived(String),
-    #[error("at most {limit} messages per {window_ms} ms go to one session; retry in {retry_ms} ms, or batch with `texts`")]
+    #[error(
+        "at most {limit} messages per {window_ms} ms go to one session; retry in {retry_ms} ms, or batch with `texts`"
+    )]
     RateLimited { limit: usize, window_ms: u64, retry_ms: u64 },
     #[error("{0} of your messages still wait in that session; let it catch up, or send with `supersede`")]
     Backlog(usize),

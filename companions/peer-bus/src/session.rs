@@ -41,7 +41,8 @@ pub enum Access {
 }
 
 /// The exact id, else a unique id prefix, else a unique title. An archived session is named only if no other is.
-pub fn pick<'a>(sessions: impl Iterator<Item = &'a Session> + Clone, name: &str) -> Result<&'a Session> {
+pub fn pick<'a>(sessions: impl IntoIterator<Item = &'a Session, IntoIter: Clone>, name: &str) -> Result<&'a Session> {
+    let sessions = sessions.into_iter();
     if let Some(exact) = sessions.clone().find(|session| session.id == name) {
         return Ok(exact);
     }
@@ -72,8 +73,15 @@ mod tests {
 
     #[test]
     fn an_id_beats_a_prefix_which_beats_a_title() {
-        let sessions = [("a", "b-1"), ("ab", "Écrire"), ("b-12", "Twin"), ("c-1", "twin"), ("c-2", "c"), ("old", "écrire")]
-            .map(|(id, title)| Session { id: id.into(), title: Some(title.into()), archived: id == "old", ..Session::default() });
+        let sessions =
+            [("a", "b-1"), ("ab", "Écrire"), ("b-12", "Twin"), ("c-1", "twin"), ("c-2", "c"), ("old", "écrire")].map(
+                |(id, title)| Session {
+                    id: id.into(),
+                    title: Some(title.into()),
+                    archived: id == "old",
+                    ..Session::default()
+                },
+            );
         let picked = |name| pick(sessions.iter(), name).map_or_else(|refusal| refusal.code(), |session| &session.id);
         assert_eq!(
             ["a", "b-1", "ÉCRIRE", "c", "c-", "TWIN", "ol", "z"].map(picked),

@@ -76,7 +76,8 @@ impl Bus {
     pub async fn ask(self: &Arc<Self>, call: &Call, args: AskArgs) -> Result<Asked> {
         let (own, envelope) = self.compose(call, &args.target, Kind::Question, vec![args.text]).await?;
         let letter = &envelope.letter;
-        let mut answer = own.state().waiting.entry(letter.id.clone()).or_insert_with(|| watch::channel(None).0).subscribe();
+        let mut answer =
+            own.state().waiting.entry(letter.id.clone()).or_insert_with(|| watch::channel(None).0).subscribe();
         let waited = self.pose(call, &own, &envelope, args.timeout_ms, &mut answer).await;
 
         // Under the lock, so that an answer goes either to this call or to the inbox.
@@ -120,7 +121,10 @@ impl Bus {
         let digest = letter.digest();
         let earlier = own.with(|ledger| ledger.intent(&digest, letter.sent_at).cloned());
         self.intend(own, letter, false)?;
-        let (state, accepted) = self.route(envelope).await.inspect_err(|_| own.with(|ledger| ledger.set_intent(&digest, earlier)))?;
+        let (state, accepted) = self
+            .dispatch(call, envelope)
+            .await
+            .inspect_err(|_| own.with(|ledger| ledger.set_intent(&digest, earlier)))?;
         let usual = if accepted.busy { self.config.ask_busy_timeout_ms } else { self.config.wait_timeout_ms };
         let answered = async {
             while tokio::time::timeout(WATCH_EVERY, answer.changed()).await.is_err() {
@@ -166,7 +170,8 @@ impl Bus {
 
     /// An answer that can't be delivered now stays owed, and the sweep tries again for as long as it is of use.
     pub(super) async fn send_answers(self: &Arc<Self>, mailbox: &Mailbox) {
-        let owed = || mailbox.with(|ledger| ledger.open().filter(|entry| entry.progress.owed).cloned().collect::<Vec<_>>());
+        let owed =
+            || mailbox.with(|ledger| ledger.open().filter(|entry| entry.progress.owed).cloned().collect::<Vec<_>>());
         if owed().is_empty() {
             return;
         }
@@ -179,7 +184,9 @@ impl Bus {
             };
             // Once the session is unloaded its ledger is no longer ours to write.
             if (done || self.is_stale(&question)) && mailbox.is_live() {
-                mailbox.with(|ledger| ledger.advance(&question.letter.id, |entry| Progress { owed: false, ..entry.progress.clone() }));
+                mailbox.with(|ledger| {
+                    ledger.advance(&question.letter.id, |entry| Progress { owed: false, ..entry.progress.clone() });
+                });
             }
         }
         if let Err(problem) = mailbox.save() {

@@ -100,7 +100,10 @@ impl Bus {
         if name.is_empty() {
             return Err(Refusal::UnknownTarget(String::new()));
         }
-        if self.is_live(name) || self.is_at_peer(name).await || self.host.call(HostRequest::Exists { session: name.to_owned() }).await? {
+        if self.is_live(name)
+            || self.is_at_peer(name).await
+            || self.host.call(HostRequest::Exists { session: name.to_owned() }).await?
+        {
             return Ok(name.to_owned());
         }
         if let Ok(session) = pick(self.directory(RECENT).await?.iter(), name) {

@@ -93,7 +93,8 @@ impl Bus {
     fn join_peers(self: &Arc<Self>) -> Result<Arc<Peers>> {
         let folder = self.folder.join("peers");
         let patience = Duration::from_millis(self.config.cross_process_timeout_ms);
-        let (peers, listener) = Peers::join(folder.clone(), patience).map_err(|cause| Refusal::storage(&folder, &cause))?;
+        let (peers, listener) =
+            Peers::join(folder.clone(), patience).map_err(|cause| Refusal::storage(&folder, &cause))?;
         let serving = Arc::clone(&peers);
         self.spawn(|bus| serving.serve(listener, move |request| Arc::clone(&bus).answer_peer(request)));
         Ok(peers)

@@ -90,7 +90,16 @@ impl From<&Entry> for Traffic {
             Kind::Answer { failed: true, .. } => TrafficKind::Notice,
         };
         let (fate, reason) = (entry.progress.stage.into(), entry.progress.reason.clone());
-        Self { at: *sent_at, from: from.clone(), to: to.clone(), kind, preview: entry.preview(), fate, refused: None, reason }
+        Self {
+            at: *sent_at,
+            from: from.clone(),
+            to: to.clone(),
+            kind,
+            preview: entry.preview(),
+            fate,
+            refused: None,
+            reason,
+        }
     }
 }
 
@@ -98,7 +107,8 @@ impl Bus {
     pub async fn command(&self, session: &Session, line: &str) -> Result<String> {
         let (verb, rest) = line.trim().split_once(char::is_whitespace).unwrap_or((line.trim(), ""));
         let name = rest.trim();
-        let name = name.strip_prefix(['"', '“', '<']).and_then(|name| name.strip_suffix(['"', '”', '>'])).unwrap_or(name);
+        let name =
+            name.strip_prefix(['"', '“', '<']).and_then(|name| name.strip_suffix(['"', '”', '>'])).unwrap_or(name);
         match (verb.to_lowercase().as_str(), name) {
             ("" | "help", _) => Ok(HELP.to_owned()),
             ("id", "") => Ok(session.id.clone()),
@@ -116,7 +126,8 @@ impl Bus {
         }
         let from = self.host.describe(&id).await?;
         let state = if self.grants.add(&id, &to.id)? { "may now" } else { "could already" };
-        let caution = if to.access > from.access { " This session has wider permissions, which it can now draw on." } else { "" };
+        let caution =
+            if to.access > from.access { " This session has wider permissions, which it can now draw on." } else { "" };
         Ok(format!("{} {state} message this session.{caution}", label(&from)))
     }
 
@@ -125,7 +136,10 @@ impl Bus {
         let granted = self.granted_to(to)?;
         let id = match pick(granted.iter(), name) {
             Ok(session) if session.id == name => name.to_owned(),
-            by_prefix => self.resolve(name).await.or_else(|unknown| by_prefix.map(|session| session.id.clone()).or(Err(unknown)))?,
+            by_prefix => self
+                .resolve(name)
+                .await
+                .or_else(|unknown| by_prefix.map(|session| session.id.clone()).or(Err(unknown)))?,
         };
         let had = self.revoke(&id, &to.id)?;
         let from = self.host.describe(&id).await.unwrap_or(Session { id, ..Session::default() });
@@ -163,7 +177,9 @@ impl Bus {
             }
         }
         let more = ruled.len().saturating_sub(SHOWN_SENDERS);
-        lines.extend(ruled.into_iter().take(SHOWN_SENDERS).chain((more > 0).then(|| format!("and {more} more: config"))));
+        lines.extend(
+            ruled.into_iter().take(SHOWN_SENDERS).chain((more > 0).then(|| format!("and {more} more: config"))),
+        );
         if lines.is_empty() {
             return Ok("No session may message this one. Permit one with /bus allow <session>.".to_owned());
         }
@@ -171,6 +187,10 @@ impl Bus {
     }
 
     pub(super) fn note_refused(&self, letter: &Letter, refusal: &Refusal) {
+        // A cancelled send may still arrive.
+        if *refusal == Refusal::Aborted {
+            return;
+        }
         let traffic = Traffic::from(&Entry::new(letter.clone()));
         let mut refused = self.refused.lock();
         refused.push_front(Traffic { fate: Fate::Unknown, refused: Some(refusal.code()), ..traffic });
@@ -180,13 +200,15 @@ impl Bus {
     pub async fn overview(&self) -> Result<Overview> {
         let directory = self.directory(RECENT).await?;
         let find = |id: &str| directory.iter().find(|session| session.id == id);
-        let mut problems: Vec<_> = self.peers.get().and_then(|joined| joined.as_ref().err()).map(Refusal::to_string).into_iter().collect();
+        let mut problems: Vec<_> =
+            self.peers.get().and_then(|joined| joined.as_ref().err()).map(Refusal::to_string).into_iter().collect();
         let granted = self.grants.read().inspect_err(|problem| problems.push(problem.to_string())).unwrap_or_default();
         let policy = self.policy().ok();
         let grants: Vec<_> = (granted.grants.iter().rev())
             .map(|grant| {
                 let pair = find(&grant.from).zip(find(&grant.to));
-                let ruled = pair.zip(policy.as_ref()).is_some_and(|((from, to), policy)| policy.check_rules(from, to).is_ok());
+                let ruled =
+                    pair.zip(policy.as_ref()).is_some_and(|((from, to), policy)| policy.check_rules(from, to).is_ok());
                 GrantRow { from: grant.from.clone(), to: grant.to.clone(), at: grant.at, ruled }
             })
             .collect();
@@ -194,8 +216,8 @@ impl Bus {
         let named: HashSet<&String> = (grants.iter().flat_map(|grant| [&grant.from, &grant.to]))
             .chain(traffic.iter().flat_map(|row| [&row.from, &row.to]))
             .collect();
-        let titled = directory.iter().filter(|session| named.contains(&session.id));
-        let titles = titled.filter_map(|session| Some((session.id.clone(), session.title.clone()?))).collect();
+        let shown = directory.iter().filter(|session| named.contains(&session.id));
+        let titles = shown.filter_map(|session| Some((session.id.clone(), session.title.clone()?))).collect();
         let rules = self.config.allow.iter().map(RuleRow::from).collect();
         Ok(Overview { problems, grants, rules, traffic, titles, peers: self.peers().map(|peers| peers.others().len()) })
     }
@@ -205,7 +227,8 @@ impl Bus {
         let mut files = self.ledger_files();
         files.sort_by_key(|(_, modified)| Reverse(*modified));
         for key in files.iter().take(SHOWN_TRAFFIC).filter_map(|(path, _)| path.file_stem()?.to_str()) {
-            let read = self.inspect(key, |ledger| traffic.extend(ledger.newest_first().take(SHOWN_TRAFFIC).map(Traffic::from)));
+            let read = self
+                .inspect(key, |ledger| traffic.extend(ledger.newest_first().take(SHOWN_TRAFFIC).map(Traffic::from)));
             problems.extend(read.err().map(|problem| problem.to_string()));
         }
         traffic.sort_by_key(|row| Reverse(row.at));
@@ -218,7 +241,9 @@ impl From<&Rule> for RuleRow {
     fn from(rule: &Rule) -> Self {
         match rule {
             Rule::Ids { from, to } => Self::Ids { from: from.as_str().to_owned(), to: to.as_str().to_owned() },
-            Rule::Workspace { cwd, include_subagents } => Self::Workspace { cwd: cwd.clone(), subagents: *include_subagents },
+            Rule::Workspace { cwd, include_subagents } => {
+                Self::Workspace { cwd: cwd.clone(), subagents: *include_subagents }
+            }
         }
     }
 }

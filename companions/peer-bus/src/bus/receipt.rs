@@ -56,7 +56,8 @@ impl Bus {
     pub fn status(&self, call: &Call, args: &StatusArgs) -> Result<Receipt> {
         let id = args.message_id.trim();
         let own = |entry: &&Entry| entry.letter.from == call.caller.id;
-        let found = key_in(id).map(|key| self.inspect(key, |ledger| ledger.get(id).filter(own).map(receipt))).transpose()?;
+        let found =
+            key_in(id).map(|key| self.inspect(key, |ledger| ledger.get(id).filter(own).map(receipt))).transpose()?;
         Ok(found.flatten().unwrap_or_else(|| Receipt { message_id: id.to_owned(), ..Receipt::default() }))
     }
 }

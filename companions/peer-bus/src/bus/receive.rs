@@ -89,7 +89,12 @@ impl Bus {
         Ok(Verdict::Deliver)
     }
 
-    async fn accept(self: &Arc<Self>, mailbox: &Arc<Mailbox>, envelope: &Envelope, target: &Session) -> Result<Accepted> {
+    async fn accept(
+        self: &Arc<Self>,
+        mailbox: &Arc<Mailbox>,
+        envelope: &Envelope,
+        target: &Session,
+    ) -> Result<Accepted> {
         self.check_open()?;
         self.open_at_gate(mailbox).await?;
         let letter = &envelope.letter;
@@ -97,12 +102,15 @@ impl Bus {
         if !hand_to_asker(mailbox, letter) {
             match mailbox.with(|ledger| self.judge(ledger, envelope, target))? {
                 Verdict::Drop => accepted.duplicate = true,
-                Verdict::Deliver => Placed { replaced: accepted.replaced, busy: accepted.busy } = self.place(mailbox, letter).await?,
+                Verdict::Deliver => {
+                    Placed { replaced: accepted.replaced, busy: accepted.busy } = self.place(mailbox, letter).await?;
+                }
             }
         }
         mailbox.with(|ledger| {
             if let Kind::Answer { ask_id, .. } = &letter.kind {
-                let digest = ledger.asked(now()).find(|(_, intent)| intent.id == *ask_id).map(|(digest, _)| digest.clone());
+                let digest =
+                    ledger.asked(now()).find(|(_, intent)| intent.id == *ask_id).map(|(digest, _)| digest.clone());
                 ledger.set_intent(&digest.unwrap_or_default(), None);
             } else if !accepted.duplicate {
                 ledger.charge(envelope);
@@ -121,7 +129,8 @@ impl Bus {
     async fn place(&self, mailbox: &Mailbox, letter: &Letter) -> Result<Placed> {
         let entry = Entry::new(Letter { sent_at: now(), ..letter.clone() });
         let replaces = mailbox.with(|ledger| {
-            let newest = ledger.queued_from(&letter.from).rfind(|entry| matches!(entry.letter.kind, Kind::Message { .. }));
+            let newest =
+                ledger.queued_from(&letter.from).rfind(|entry| matches!(entry.letter.kind, Kind::Message { .. }));
             newest.filter(|_| matches!(letter.kind, Kind::Message { supersede: true, .. })).map(Entry::inbox_id)
         });
         let message = entry.inbox_message(replaces.clone());
@@ -136,7 +145,9 @@ impl Bus {
             let _ = mailbox.save();
         })?;
         if let Some(replaced) = replaces.filter(|_| placed.replaced) {
-            mailbox.with(|ledger| ledger.advance(&replaced, |entry| entry.discarded(&format!("superseded by {}", letter.id))));
+            mailbox.with(|ledger| {
+                ledger.advance(&replaced, |entry| entry.discarded(&format!("superseded by {}", letter.id)));
+            });
         }
         Ok(placed)
     }

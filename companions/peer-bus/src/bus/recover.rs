@@ -40,11 +40,16 @@ impl Bus {
             return Err(Refusal::DeliveryFailed("the session was unloaded just now; try again".into()));
         }
         mailbox.reload()?;
-        let underway: Vec<Entry> = mailbox.with(|ledger| ledger.open().filter(|entry| entry.is_underway()).cloned().collect());
+        let underway: Vec<Entry> =
+            mailbox.with(|ledger| ledger.open().filter(|entry| entry.is_underway()).cloned().collect());
         if !underway.is_empty() {
             mailbox.with(|ledger| {
                 for entry in &underway {
-                    ledger.advance(&entry.letter.id, |entry| Progress { stage: Stage::Queued, turn: None, ..entry.progress.clone() });
+                    ledger.advance(&entry.letter.id, |entry| Progress {
+                        stage: Stage::Queued,
+                        turn: None,
+                        ..entry.progress.clone()
+                    });
                 }
             });
             let ids = underway.iter().map(Entry::inbox_id).collect();
@@ -60,19 +65,23 @@ impl Bus {
     async fn requeue(&self, mailbox: &Mailbox) -> Result<()> {
         let session = || mailbox.session.clone();
         let queued = || -> Vec<Entry> {
-            mailbox.with(|ledger| ledger.open().filter(|entry| entry.progress.stage == Stage::Queued).cloned().collect())
+            mailbox
+                .with(|ledger| ledger.open().filter(|entry| entry.progress.stage == Stage::Queued).cloned().collect())
         };
         for entry in queued() {
             if !self.is_stale(&entry) {
                 self.host.take(&mailbox.session, &entry.inbox_id()).await?;
             } else if !self.host.call::<bool>(HostRequest::Holds { session: session(), id: entry.inbox_id() }).await? {
-                let reason = "DSH stopped before the target was done with it, and stayed down for longer than maxWaitMs";
+                let reason =
+                    "DSH stopped before the target was done with it, and stayed down for longer than maxWaitMs";
                 mailbox.with(|ledger| ledger.advance(&entry.letter.id, |entry| entry.discarded(reason)));
             }
         }
         mailbox.save()?;
         for entry in queued().iter().filter(|entry| !self.is_stale(entry)) {
-            self.host.call::<Placed>(HostRequest::Put { session: session(), message: entry.inbox_message(None) }).await?;
+            self.host
+                .call::<Placed>(HostRequest::Put { session: session(), message: entry.inbox_message(None) })
+                .await?;
         }
         Ok(())
     }
@@ -149,12 +158,14 @@ impl Bus {
                 && state.ledger.asked(now()).all(|(_, intent)| intent.abandoned)
         };
         loop {
-            sleep(if idle.is_zero() { SWEEP_EVERY } else { (idle / 4).clamp(Duration::from_millis(20), SWEEP_EVERY) }).await;
+            sleep(if idle.is_zero() { SWEEP_EVERY } else { (idle / 4).clamp(Duration::from_millis(20), SWEEP_EVERY) })
+                .await;
             for mailbox in self.all_mailboxes().into_iter().filter(|mailbox| !idle.is_zero() && is_due(mailbox)) {
                 let _gate = mailbox.gate.lock().await;
                 if is_due(&mailbox)
                     && mailbox.save().is_ok()
-                    && let Err(problem) = self.host.call::<()>(HostRequest::Release { session: mailbox.session.clone() }).await
+                    && let Err(problem) =
+                        self.host.call::<()>(HostRequest::Release { session: mailbox.session.clone() }).await
                 {
                     self.host.warn(&problem).await;
                 }

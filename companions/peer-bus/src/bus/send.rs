@@ -75,7 +75,8 @@ impl Bus {
         if !self.is_live(&letter.to) {
             self.intend(&own, letter, false)?;
         }
-        let (target_state, accepted) = self.route(&envelope).await.inspect_err(|refusal| self.note_refused(letter, refusal))?;
+        let (target_state, accepted) =
+            self.dispatch(call, &envelope).await.inspect_err(|refusal| self.note_refused(letter, refusal))?;
         if target_state != TargetState::Unknown && !call.cancelled.is_cancelled() {
             own.with(|ledger| ledger.set_intent(&letter.digest(), None));
             // The message has arrived, whatever becomes of this write.
@@ -153,6 +154,21 @@ impl Bus {
         own.save()
     }
 
+    /// Stop must not wait for a slow peer or a long log, and a delivery must not stop halfway.
+    pub(super) async fn dispatch(
+        self: &Arc<Self>,
+        call: &Call,
+        envelope: &Envelope,
+    ) -> Result<(TargetState, Accepted)> {
+        if self.is_live(&envelope.letter.to) {
+            return self.route(envelope).await;
+        }
+        let (bus, envelope) = (Arc::clone(self), envelope.clone());
+        let routing = self.runtime.spawn(async move { bus.route(&envelope).await });
+        let routed = call.cancelled.run_until_cancelled(routing).await.ok_or(Refusal::Aborted)?;
+        routed.map_err(|cause| Refusal::DeliveryFailed(cause.to_string()))?
+    }
+
     /// Every attempt carries the same id, so one that follows an unconfirmed one does no harm.
     pub(super) async fn route(self: &Arc<Self>, envelope: &Envelope) -> Result<(TargetState, Accepted)> {
         let to = &envelope.letter.to;
@@ -175,7 +191,9 @@ impl Bus {
             }
             let contested = || unconfirmed || self.peers().is_some_and(|peers| !peers.others().is_empty());
             match self.receive(envelope).await {
-                Err(Refusal::Busy(_)) if began.elapsed() < ELECTION && contested() => tokio::time::sleep(ELECTION_POLL).await,
+                Err(Refusal::Busy(_)) if began.elapsed() < ELECTION && contested() => {
+                    tokio::time::sleep(ELECTION_POLL).await;
+                }
                 Err(Refusal::Busy(_) | Refusal::ResumeFailed(_)) if unconfirmed => return unknown(),
                 outcome => return outcome,
             }

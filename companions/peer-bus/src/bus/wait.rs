@@ -76,7 +76,9 @@ impl Bus {
             let cancelled = call.cancelled.is_cancelled();
             own.with(|ledger| {
                 ledger.advance(&letter.id, |entry| match (taken, entry.progress.stage) {
-                    (true, _) if cancelled => entry.discarded("the target's turn was cancelled while it took the message"),
+                    (true, _) if cancelled => {
+                        entry.discarded("the target's turn was cancelled while it took the message")
+                    }
                     (true, _) => Progress::settled(Stage::Received),
                     (false, Stage::Queued) => entry.discarded("it was removed from the target's queue"),
                     (false, _) => entry.progress.clone(),

@@ -24,8 +24,14 @@ export const phrases = {
   ruleHint: ['Change it in cordis.patch.yml.', '请在 cordis.patch.yml 中修改。'],
   anyWorkspace: ['Sessions that share a workspace', '同一工作区内的会话'],
   oneWorkspace: ['Sessions in {cwd}', '{cwd} 中的会话'],
-  withSubagents: ['Subagents included. Never to a session with wider permissions.', '包含子智能体。不能发给权限更大的会话。'],
-  withoutSubagents: ['No subagents. Never to a session with wider permissions.', '不含子智能体。不能发给权限更大的会话。'],
+  withSubagents: [
+    'Subagents included. Never to a session with wider permissions.',
+    '包含子智能体。不能发给权限更大的会话。',
+  ],
+  withoutSubagents: [
+    'No subagents. Never to a session with wider permissions.',
+    '不含子智能体。不能发给权限更大的会话。',
+  ],
   traffic: ['Recent traffic', '最近的通信'],
   noTraffic: ['Nothing has been sent yet.', '还没有任何通信。'],
   'kind.message': ['Message', '消息'],

@@ -11,7 +11,13 @@ type Titles = Overview['titles']
 const call = remote<PageMethods>('peer-bus')
 const loadOverview = () => call('overview')
 
-const tones: Record<Fate, Tone> = { queued: 'quiet', claimed: 'good', received: 'good', discarded: 'warn', unknown: 'bad' }
+const tones: Record<Fate, Tone> = {
+  queued: 'quiet',
+  claimed: 'good',
+  received: 'good',
+  discarded: 'warn',
+  unknown: 'bad',
+}
 
 export function Settings() {
   const t = useText()

@@ -24,7 +24,7 @@ export type SessionEvent =
   | { type: 'approval/policy'; data: { policy: string } }
 
 export interface Log {
-  header: Header
+  header: Header & { version: number }
   snapshotEvents(): readonly SessionEvent[]
 }
 
@@ -90,7 +90,11 @@ interface Services {
     get(id: string): Agent | undefined
     list(): Agent[]
     isOwnedBy(id: string, parent: Agent): boolean
-    resume(options: { resumeSessionId: string; agentOptions?: Route; setup(ctx: unknown): Promise<void> }): Promise<Loaded>
+    resume(options: {
+      resumeSessionId: string
+      agentOptions?: Route
+      setup(ctx: unknown): Promise<void>
+    }): Promise<Loaded>
   }
   approval: { config: { policy?: string }; effectivePolicy(session: Log): string }
   jobs: { list(owner: string): { status: string }[] }
@@ -110,10 +114,16 @@ export interface Dsh {
   readonly agents: Services['agents']
   get<Name extends keyof Services>(name: Name): Services[Name] | undefined
   inject<Name extends keyof Services>(names: Name[], use: (ctx: Pick<Services, Name>) => void): unknown
-  emit(event: 'api-session/added', summary: Summary): void
+  on(event: 'internal/dispatch', listener: (mode: string, event: string, args: unknown[]) => void): () => void
   on(event: 'agent/created' | 'agent/disposed', listener: (payload: { agent: Agent }) => void): unknown
-  on(event: 'agent/inbox/claimed', listener: (payload: { agent: Agent; message: Message; turn: number }) => void): unknown
+  on(
+    event: 'agent/inbox/claimed',
+    listener: (payload: { agent: Agent; message: Message; turn: number }) => void,
+  ): unknown
   on(event: 'agent/inbox/discarded', listener: (payload: { agent: Agent; message: Message }) => void): unknown
-  on(event: 'agent/pre-step', listener: (payload: { agent: Agent; signal: AbortSignal }, next: () => unknown) => unknown): unknown
+  on(
+    event: 'agent/pre-step',
+    listener: (payload: { agent: Agent; signal: AbortSignal }, next: () => unknown) => unknown,
+  ): unknown
   on(event: 'session/event', listener: (session: Log, event: SessionEvent) => void): unknown
 }

@@ -6,6 +6,9 @@ import { isSubagent } from './sessions.ts'
 /** Never `user`, which carries a person's authority. */
 const sourceKind = 'peer-bus-message'
 
+/** DSH cannot bring an older log up to date once it holds a source that DSH does not know. */
+const oldestLogFormat = 4
+
 const isOurs = (message: Message) => message.source.kind === sourceKind
 
 /** DSH stops a subagent for good, but any other session that it unloads can be loaded again. */
@@ -36,6 +39,8 @@ export class Inboxes {
   readonly #report: (session: string, observation: Observation) => void
   /** What the bus is itself taking out, of which it needs no word. */
   #taking: string | undefined
+  /** Steers that DSH has put among the followups. */
+  readonly #deferred = new Set<string>()
 
   constructor(dsh: Dsh, report: (session: string, observation: Observation) => void) {
     this.#dsh = dsh
@@ -48,6 +53,7 @@ export class Inboxes {
     dsh.on('agent/created', ({ agent }) => report(agent.id, { type: 'loaded' }))
     dsh.on('agent/disposed', ({ agent }) => report(agent.id, { type: 'unloaded' }))
     dsh.on('agent/inbox/claimed', ({ agent, message, turn }) => {
+      this.#deferred.delete(message.id)
       if (isOurs(message)) report(agent.id, { type: 'claimed', id: message.id, turn })
     })
     dsh.on('session/event', (session, event) => {
@@ -74,16 +80,28 @@ export class Inboxes {
 
   put(session: string, { id, text, from, askId, steer, replaces }: InboxMessage): Placed {
     const agent = this.#agent(session)
+    if (agent.session.header.version < oldestLogFormat) throw new Error('the bus needs DSH 0.2.1 or later')
     const source = { kind: sourceKind, form: 'relay', senderSessionId: from, ...(askId ? { askId } : {}) }
     const message = { id, role: 'user', content: [{ type: 'text', text }], source }
     const busy = agent.status === 'running'
     // After a cancelled turn an idle session still has its queue, and a replacement alone would not start on it.
     if (replaces && busy && this.#quietly(replaces, () => agent.inbox.replace(replaces, message))) {
+      if (this.#deferred.delete(replaces)) this.#deferred.add(id)
       return { busy, replaced: true }
     }
-    if (steer) agent.steer(message)
+    if (steer) this.#steer(agent, message)
     else agent.followup(message)
     return { busy, replaced: replaces ? this.take(session, replaces) : false }
+  }
+
+  /** While a turn is being cancelled, DSH queues a steer for a later turn. The next steer must not overtake it. */
+  #steer(agent: Agent, message: Message): void {
+    const deferred = agent.inbox.nextTurn.filter(({ id }) => this.#deferred.delete(id))
+    for (const { id } of deferred) this.take(agent.id, id)
+    for (const next of [...deferred, message]) {
+      agent.steer(next)
+      if (agent.inbox.nextTurn.at(-1)?.id === next.id) this.#deferred.add(next.id)
+    }
   }
 
   take(session: string, id: string): boolean {

@@ -29,7 +29,11 @@ const definitions: Record<string, Definition> = {
     properties: {
       target,
       text: string('The message. The target sees nothing else of your session.'),
-      texts: { type: 'array', items: { type: 'string' }, description: 'Instead of text: up to 50 parts, read in one turn.' },
+      texts: {
+        type: 'array',
+        items: { type: 'string' },
+        description: 'Instead of text: up to 50 parts, read in one turn.',
+      },
       mode: {
         ...string('followup (default) waits for a turn of its own; steer joins the running turn at its next step.'),
         enum: ['followup', 'steer'],
@@ -55,7 +59,11 @@ const definitions: Record<string, Definition> = {
   },
   bus_wait: {
     description: 'Wait for the next message or late answer from another session, and read it in this turn.',
-    properties: { from: string('Only from this session.'), askId: string('Only the answer to this question.'), timeoutMs },
+    properties: {
+      from: string('Only from this session.'),
+      askId: string('Only the answer to this question.'),
+      timeoutMs,
+    },
   },
   bus_status: {
     description: 'See what became of a message or question that you sent: queued, claimed, received or discarded.',

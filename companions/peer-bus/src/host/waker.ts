@@ -40,22 +40,18 @@ export class Waker {
   }
 
   async release(id: string): Promise<void> {
-    if (!(await this.#unload(id))) return
-    // DSH's page takes an unloaded session for a deleted one.
-    const listed = await this.#dsh.get('sessionController')?.list({}, new AbortController().signal)
-    const summary = listed?.items.find(({ sessionId }) => sessionId === id)
-    if (summary) this.#dsh.emit('api-session/added', summary)
+    const loaded = this.#woken.get(id)
+    if (!loaded || this.#hasWork(loaded.agent)) return
+    // DSH tells its page that an unloaded session is gone, and the page drops it from the sidebar and locks its
+    // composer. This one is still stored, so that notice is made to name none.
+    const stopHiding = this.#dsh.root.on('internal/dispatch', (_mode, event, args) => {
+      if (event === 'api-session/removed' && args[0] === id) args[0] = ''
+    })
+    await loaded.dispose().finally(stopHiding)
   }
 
   async releaseAll(): Promise<void> {
-    await Promise.all([...this.#woken.keys()].map((id) => this.#unload(id)))
-  }
-
-  async #unload(id: string): Promise<boolean> {
-    const loaded = this.#woken.get(id)
-    if (!loaded || this.#hasWork(loaded.agent)) return false
-    await loaded.dispose()
-    return true
+    await Promise.all([...this.#woken.keys()].map((id) => this.release(id)))
   }
 
   /** Jobs and subagents outlive the turn that started them, and would end with the session. */

@@ -88,7 +88,14 @@ impl Entry {
     }
 
     pub fn preview(&self) -> String {
-        self.letter.parts.iter().flat_map(|part| part.chars().chain([' '])).take(PREVIEW_CHARS).collect::<String>().trim_end().to_owned()
+        self.letter
+            .parts
+            .iter()
+            .flat_map(|part| part.chars().chain([' ']))
+            .take(PREVIEW_CHARS)
+            .collect::<String>()
+            .trim_end()
+            .to_owned()
     }
 
     /// Keeps only what a receipt and the Settings page show.

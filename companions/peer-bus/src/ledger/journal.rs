@@ -46,7 +46,9 @@ impl Unsaved {
     /// An append is not synced: it outlives the process, and a send must not wait for the disk.
     pub fn write(&self, path: &Path) -> Result<()> {
         let written = match self {
-            Self::Append(lines) => files::private_options().append(true).open(path).and_then(|mut file| file.write_all(lines)),
+            Self::Append(lines) => {
+                files::private_options().append(true).open(path).and_then(|mut file| file.write_all(lines))
+            }
             Self::Rewrite(lines) => {
                 path.parent().map_or(Ok(()), files::create_private_dir).and_then(|()| files::write_atomic(path, lines))
             }
@@ -64,7 +66,8 @@ impl Ledger {
         };
         let mut records = content.split(|byte| *byte == b'\n').map(serde_json::from_slice);
         let Some(Ok(Record::Ledger { session, .. })) = records.next() else {
-            let cause = io::Error::other("it is damaged, or from a later version; update the plugin or delete the file");
+            let cause =
+                io::Error::other("it is damaged, or from a later version; update the plugin or delete the file");
             return Err(Refusal::storage(path, &cause));
         };
         let mut ledger = Self { session, appendable: content.ends_with(b"\n"), ..Self::default() };

@@ -137,11 +137,11 @@ impl Ledger {
                 Some(Record::Progress(id.clone(), progress))
             })
             .collect();
-        let changed = !changes.is_empty();
+        let any = !changes.is_empty();
         for change in changes {
             self.record(change);
         }
-        changed
+        any
     }
 
     pub fn intent(&self, digest: &str, now: u64) -> Option<&Intent> {
@@ -163,7 +163,8 @@ impl Ledger {
     pub fn trim(&mut self, rate_window_ms: u64, now: u64) {
         self.intents.retain(|_, intent| intent.until > now);
         let expired = |entry: &Entry| entry.letter.sent_at.saturating_add(rate_window_ms) <= now;
-        let Some(mut excess) = self.entries.len().checked_sub(KEPT_RECEIPTS).filter(|excess| *excess >= TRIM_BATCH) else {
+        let Some(mut excess) = self.entries.len().checked_sub(KEPT_RECEIPTS).filter(|excess| *excess >= TRIM_BATCH)
+        else {
             return;
         };
         if self.entries.get_index(TRIM_BATCH - 1).is_some_and(|(_, entry)| expired(entry)) {

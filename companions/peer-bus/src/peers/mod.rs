@@ -88,7 +88,8 @@ impl Peers {
 
     pub fn others(&self) -> Vec<Arc<Card>> {
         let paths = fs::read_dir(&self.folder).into_iter().flatten().flatten().map(|entry| entry.path());
-        let cards = paths.filter(|path| path.extension().is_some_and(|end| end == "json")).filter_map(|path| read_card(&path));
+        let cards =
+            paths.filter(|path| path.extension().is_some_and(|end| end == "json")).filter_map(|path| read_card(&path));
         cards.filter(|card| card.name != self.own.name).map(Arc::new).collect()
     }
 
@@ -115,7 +116,10 @@ impl Peers {
         self.ask_each::<Vec<T>>(request).join_all().await.into_iter().flatten().flat_map(|(_, items)| items).collect()
     }
 
-    fn ask_each<T: DeserializeOwned + Send + 'static>(self: &Arc<Self>, request: &Request) -> JoinSet<Option<(Arc<Card>, T)>> {
+    fn ask_each<T: DeserializeOwned + Send + 'static>(
+        self: &Arc<Self>,
+        request: &Request,
+    ) -> JoinSet<Option<(Arc<Card>, T)>> {
         let ask = |card: Arc<Card>| {
             let (peers, request) = (Arc::clone(self), request.clone());
             async move { peers.call(&card, &request, peers.patience).await.ok().map(|reply| (card, reply)) }
@@ -123,7 +127,12 @@ impl Peers {
         self.others().into_iter().map(ask).collect()
     }
 
-    pub async fn call<T: DeserializeOwned>(&self, peer: &Card, request: &Request, patience: Duration) -> Result<T, Silence> {
+    pub async fn call<T: DeserializeOwned>(
+        &self,
+        peer: &Card,
+        request: &Request,
+        patience: Duration,
+    ) -> Result<T, Silence> {
         let exchange = async {
             let mut stream = socket::connect(&peer.address).await.map_err(|error| {
                 // Any other error may pass, and a pruned peer would stay unreachable.
@@ -139,8 +148,11 @@ impl Peers {
         timeout(patience, exchange).await.unwrap_or(Err(Silence::TimedOut))
     }
 
-    pub async fn serve<Answering>(self: Arc<Self>, mut listener: Listener, answer: impl Fn(Request) -> Answering + Clone + Send + 'static)
-    where
+    pub async fn serve<Answering>(
+        self: Arc<Self>,
+        mut listener: Listener,
+        answer: impl Fn(Request) -> Answering + Clone + Send + 'static,
+    ) where
         Answering: Future<Output = Value> + Send,
     {
         loop {
@@ -160,11 +172,16 @@ impl Peers {
     }
 
     /// A sandboxed agent can read the token, but cannot write a card that names its own process.
-    async fn admit(&self, stream: &mut BufReader<impl AsyncRead + AsyncWrite + Unpin>, pid: Option<u32>) -> Option<Request> {
+    async fn admit(
+        &self,
+        stream: &mut BufReader<impl AsyncRead + AsyncWrite + Unpin>,
+        pid: Option<u32>,
+    ) -> Option<Request> {
         let greeting: Greeting = timeout(GREETING_TIME, read_line(stream, GREETING_BYTES)).await.ok()??;
         let known = bool::from(greeting.token.as_bytes().ct_eq(self.own.token.as_bytes()))
             && greeting.caller.bytes().all(|byte| byte.is_ascii_hexdigit())
-            && read_card(&card_path(&self.folder, &greeting.caller)).is_some_and(|card| pid.is_none_or(|pid| pid == card.pid));
+            && read_card(&card_path(&self.folder, &greeting.caller))
+                .is_some_and(|card| pid.is_none_or(|pid| pid == card.pid));
         if known { read_line(stream, LINE_BYTES).await } else { None }
     }
 

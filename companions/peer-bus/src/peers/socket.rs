@@ -26,7 +26,8 @@ mod system {
     impl Listener {
         pub fn bind(folder: &Path, name: &str) -> io::Result<Self> {
             let file = format!("{name}.sock");
-            let private = || tempfile::Builder::new().prefix("dsh-bus-").permissions(Permissions::from_mode(0o700)).tempdir();
+            let private =
+                || tempfile::Builder::new().prefix("dsh-bus-").permissions(Permissions::from_mode(0o700)).tempdir();
             let short_folder = (folder.join(&file).as_os_str().len() > LONGEST_PATH).then(private).transpose()?;
             let address = short_folder.as_ref().map_or(folder, TempDir::path).join(file);
             let socket = UnixListener::bind(&address)?;
