@@ -7,8 +7,8 @@ let bus, dsh, script, latch
 
 beforeAll(async () => {
   bus = await prepareBus({
-    allow: [{ sameWorkspace: true }],
-    maxMessageBytes: 200,
+    allow: [{ sameWorkspace: 'yes' }],
+    maxMessageBytes: '200',
     maxSendsPerWindow: 6,
     rateWindowMs: 3_600_000,
     maxPendingPerPair: 3,

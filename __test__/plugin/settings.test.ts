@@ -76,7 +76,7 @@ describe('Settings → GPT Bridge', () => {
     rig = await startBridge({ scripts, config, credentials: {}, ready: false })
     page = await openDsh(rig.host)
     corner = page.getByRole('region', { name: 'Bridge and tunnel' })
-    ui = await openSettings(page, 'GPT Bridge')
+    ui = await openSettings(page)
   })
 
   test('with no credential, a password field hands one to DSH', async () => {
@@ -210,7 +210,7 @@ describe('Settings → GPT Bridge', () => {
     await corner.getByRole('button', { name: 'Copy' }).click()
     await expect.poll(() => clipboard(page)).toBe(latestUrl())
     await screenshot(page, 'home')
-    ui = await openSettings(page, 'GPT Bridge')
+    ui = await openSettings(page)
   })
 
   test('a copied config keeps the exclusions, and DSH applies it live', async () => {
@@ -276,7 +276,7 @@ describe('Settings → GPT Bridge', () => {
   test('a bad config is explained in Chinese, in the dark theme', async () => {
     await writePatch(rig.home, [bridgeRow({ prot: 1 })])
     const chinese = await openDsh(rig.host, { locale: 'zh-CN', colorScheme: 'dark' })
-    const part = await openSettings(chinese, 'GPT Bridge')
+    const part = await openSettings(chinese)
     await shows(part, /Bridge FAILED[^]*未知的键 prot[^]*请修改此 profile/)
     await screenshot(chinese, 'bad-config-zh-dark')
     await writePatch(rig.home, [bridgeRow(config)])
@@ -302,7 +302,7 @@ describe('Settings → GPT Bridge', () => {
     await corner.getByRole('button', { name: 'Copy' }).click()
     expect(removed).toBe(true)
     await expect.poll(() => clipboard(page)).toBe(latestUrl())
-    ui = await openSettings(page, 'GPT Bridge')
+    ui = await openSettings(page)
     await page.setViewportSize({ width: 720, height: 900 })
     await page.getByRole('region', { name: `READY · ONLINE · ${latestUrl()}` }).waitFor()
     await screenshot(page, 'narrow-plain')
@@ -320,7 +320,7 @@ test('DSH 0.1.5 renders it too: the credential, the URL, an adopted tunnel, and 
   const config = { tunnel: 'quick', cloudflaredPath: cloudflared.path }
   const rig = await startBridge({ version: '0.1.5-rc.1', config, credentials: {}, ready: false })
   const page = await openDsh(rig.host)
-  let ui = await openSettings(page, 'GPT Bridge')
+  let ui = await openSettings(page)
   await ui.getByLabel('Access token').fill(BEARER)
   await page.keyboard.press('Enter')
   await shows(ui, /Bridge READY\s+Tunnel ONLINE/)
@@ -329,12 +329,12 @@ test('DSH 0.1.5 renders it too: the credential, the URL, an adopted tunnel, and 
   await screenshot(page, 'dsh-0.1.5')
 
   await page.goto((await rig.boot()).loginUrl)
-  ui = await openSettings(page, 'GPT Bridge')
+  ui = await openSettings(page)
   await shows(ui, new RegExp(`${url}[^]*Adopted: .* belong to DSH profile web, pid ${rig.host.pid}`))
   expect(await ui.getByRole('button', { name: 'Restart tunnel' }).isDisabled()).toBe(true)
 
   const dist = path.join(rig.home.path, 'profiles/web/node_modules/dsh-gpt-bridge-manager/dist')
   await rm(path.join(dist, `dsh-gpt-bridge.${process.platform}-${process.arch}.node`))
   await page.goto((await rig.boot()).loginUrl)
-  await shows(await openSettings(page, 'GPT Bridge'), /Bridge FAILED[^]*no native addon for/)
+  await shows(await openSettings(page), /Bridge FAILED[^]*no native addon for/)
 })

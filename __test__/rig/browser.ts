@@ -40,17 +40,6 @@ export async function openDsh(host: Pick<Host, 'loginUrl'>, options?: BrowserCon
   return page
 }
 
-/** Opens a bundle's page in Settings, and gives its content. */
-export async function openSettings(page: Page, name: string) {
-  const settings = page.getByText(/^(Settings|设置)$/)
-  const more = page.getByText(/^(More|更多)$/)
-  await settings.or(more).first().waitFor()
-  if (await more.isVisible()) await more.click()
-  await settings.first().click()
-  await page.getByRole('dialog').getByRole('button', { name }).click()
-  return page.getByRole('dialog').getByRole('region', { name })
-}
-
 /** Saves .build/screenshots/<name>.png, for a person to look at. */
 export async function screenshot(page: Page, name: string): Promise<void> {
   await page.screenshot({ path: path.join(root, '.build/screenshots', `${name}.png`) })

@@ -12,6 +12,7 @@ import { busCommand, pageMethods } from './host/controls.ts'
 import type { Dsh } from './host/dsh.ts'
 import { Inboxes } from './host/inboxes.ts'
 import { answerRequests, warn } from './host/requests.ts'
+import { readRow } from './host/row.ts'
 import { busTools } from './host/tools.ts'
 import { Waker } from './host/waker.ts'
 
@@ -39,7 +40,7 @@ function start(ctx: Context, row: unknown): () => Addon.PeerBus {
     }
     const inboxes = new Inboxes(dsh, (session, observation) => bus.observe(session, observation))
     const waker = new Waker(dsh)
-    const bus = new loaded.addon.PeerBus(dshHome(ctx), row ?? null, answerRequests(dsh, inboxes, waker))
+    const bus = new loaded.addon.PeerBus(dshHome(ctx), readRow(row), answerRequests(dsh, inboxes, waker))
     ctx.effect(() => async () => {
       await bus.close().catch(warn)
       await waker.releaseAll().catch(warn)
