@@ -1,6 +1,6 @@
 //! The Runs of shared sessions, loaded once and kept until the store changes.
 
-use std::{collections::HashMap, num::NonZeroUsize, sync::Arc};
+use std::{collections::HashMap, num::NonZeroUsize, sync::Arc, thread};
 
 use dsh_kit::files::Stamp;
 use lru::LruCache;
@@ -119,18 +119,31 @@ impl Runs {
         if seals.is_empty() {
             return Ok(None);
         }
-        let sources = self.sources(session, seals, policy, epoch)?;
         let slot = Arc::clone(self.views.lock().get_or_insert_ref(session.id(), Arc::default));
+        let load = |sources: Sources| {
+            let journals = journals(&sources).map(stamp).collect();
+            Kept { view: Arc::new(View::load(session.id(), &sources)), sources, epoch, journals }
+        };
+        if let Some(mut kept) =
+            slot.try_lock().filter(|kept| kept.is_none() && session.log.header.forked_from().is_none())
+        {
+            // The log can only add blind spots, and seldom does, so the Run is loaded while it is read.
+            block_in_place(|| {
+                thread::scope(|scope| {
+                    scope.spawn(|| self.home.sessions.summary(&session.log));
+                    *kept = Some(load(Sources { seals: seals.clone(), ..Sources::default() }));
+                });
+            });
+        }
+        let sources = self.sources(session, seals, policy, epoch)?;
         if let Some(view) = slot.try_lock().and_then(|mut kept| kept.as_mut()?.if_current(&sources, epoch)) {
             return Ok(Some(view));
         }
         Ok(Some(block_in_place(|| {
             let mut kept = slot.lock();
-            kept.as_mut().and_then(|kept| kept.if_current(&sources, epoch)).unwrap_or_else(|| {
-                let journals = journals(&sources).map(stamp).collect();
-                let view = Arc::new(View::load(session.id(), &sources));
-                Arc::clone(&kept.insert(Kept { sources, epoch, journals, view }).view)
-            })
+            kept.as_mut()
+                .and_then(|kept| kept.if_current(&sources, epoch))
+                .unwrap_or_else(|| Arc::clone(&kept.insert(load(sources)).view))
         })))
     }
 
@@ -164,10 +177,14 @@ impl Runs {
 impl Kept {
     fn if_current(&mut self, sources: &Sources, epoch: Epoch) -> Option<Arc<View>> {
         let may_have_changed = |(seal, _): &(&Seal, _)| seal.state == State::Open || epoch != self.epoch;
-        let current = self.sources == *sources
+        let (run, known) = (&self.view.run, &self.sources);
+        let misses_the_same = || run.missed_among(&known.working_turns) == run.missed_among(&sources.working_turns);
+        let current = (&known.seals, &known.inherited) == (&sources.seals, &sources.inherited)
+            && (known.working_turns == sources.working_turns || misses_the_same())
             && journals(sources).zip(&self.journals).filter(may_have_changed).all(|(seal, then)| stamp(seal) == *then);
         current.then(|| {
             self.epoch = epoch;
+            self.sources.working_turns.clone_from(&sources.working_turns);
             Arc::clone(&self.view)
         })
     }

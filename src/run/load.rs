@@ -1,6 +1,6 @@
 //! Folds a session's seals into its Run.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 
@@ -16,8 +16,8 @@ use crate::{error::Result, session::SessionId};
 
 const JOURNALS_AT_ONCE: usize = 16;
 
-/// Everything that a Run is made from. Equal sources give the same Run, but for what a draft has gained.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+/// Everything that a Run is made from.
+#[derive(Debug, Default)]
 pub struct Sources {
     pub seals: Vec<Seal>,
     /// A fork's ancestors' seals, each with the last turn that was inherited.
@@ -32,6 +32,8 @@ pub struct Run {
     pub changes: Vec<NetChange>,
     /// For each turn that was sealed to its end, the place of that seal and its last moment.
     sealed_turns: BTreeMap<u32, (usize, Moment)>,
+    /// The turns that have a seal.
+    covered: BTreeSet<u32>,
     manifest: Manifest,
     seals: Vec<SealedDiff>,
     patches: Vec<SealedPatch>,
@@ -43,27 +45,31 @@ impl Run {
             history: History::default(),
             changes: Vec::new(),
             sealed_turns: BTreeMap::new(),
+            covered: BTreeSet::new(),
             manifest: Manifest::default(),
             seals: Vec::new(),
             patches: Vec::new(),
         };
-        let mut working = sources.working_turns.iter().copied().peekable();
-        for batch in in_order(sources).chunks(JOURNALS_AT_ONCE) {
-            let journals: Vec<_> = batch.par_iter().map(|(seal, _)| seal.read_even_if_just_closed()).collect();
-            for (&(seal, is_inherited), journal) in batch.iter().zip(journals) {
+        let seals = in_order(sources);
+        run.covered = seals.iter().filter_map(|(turn, ..)| *turn).collect();
+        let mut missed = run.missed_among(&sources.working_turns).into_iter().peekable();
+        for batch in seals.chunks(JOURNALS_AT_ONCE) {
+            let journals: Vec<_> = batch.par_iter().map(|(_, seal, _)| seal.read_even_if_just_closed()).collect();
+            for (&(turn, seal, is_inherited), journal) in batch.iter().zip(journals) {
                 let damaged = |cause| run.damaged(format!("Seal {} is left out, because {cause}.", seal.number));
-                let Ok(journal) = journal.map_err(damaged) else { continue };
+                let Ok(journal) = journal.map_err(damaged) else {
+                    turn.inspect(|&turn| run.missed(turn));
+                    continue;
+                };
                 let turn = journal.opening.turn;
-                while let Some((earlier, is_sure)) = working.next_if(|&(other, _)| other <= turn) {
-                    if earlier < turn && (is_sure || !run.seals.is_empty()) {
-                        run.missed(earlier);
-                    }
+                while let Some(earlier) = missed.next_if(|&other| other < turn) {
+                    run.missed(earlier);
                 }
                 run.history.inherited_turns.extend(is_inherited.then_some(turn));
                 run.add(seal, journal);
             }
         }
-        working.for_each(|(turn, _)| run.missed(turn));
+        missed.for_each(|turn| run.missed(turn));
         run.derive(session);
         run
     }
@@ -89,6 +95,15 @@ impl Run {
 
     pub fn changes_after(&self, position: usize) -> Vec<NetChange> {
         Net::of(self.patches.iter().filter(|patch| patch.position > position), &self.seals).changes()
+    }
+
+    /// Those of the session's working turns that are blind spots in this Run.
+    pub fn missed_among(&self, working_turns: &[(u32, bool)]) -> Vec<u32> {
+        let has_begun = |turn: &u32| self.covered.first().is_some_and(|first| first < turn);
+        let missed = working_turns
+            .iter()
+            .filter(|(turn, is_sure)| !self.covered.contains(turn) && (*is_sure || has_begun(turn)));
+        missed.map(|(turn, _)| *turn).collect()
     }
 
     fn missed(&mut self, turn: u32) {
@@ -186,13 +201,13 @@ impl Run {
     }
 }
 
-/// By turn, since old turns can be sealed late. With each, whether it is inherited.
-fn in_order(sources: &Sources) -> Vec<(&Seal, bool)> {
+/// By turn, since old turns can be sealed late. Each with its turn, and whether it is inherited.
+fn in_order(sources: &Sources) -> Vec<(Option<u32>, &Seal, bool)> {
     let inherited = sources.inherited.iter().map(|(seal, through)| (seal.turn(), Some(*through), seal));
     let all = inherited.chain(sources.seals.iter().map(|seal| (seal.turn(), None, seal)));
     // One whose turn can't be told may be from after the fork.
     let mut seals: Vec<_> =
         all.filter(|(turn, last, _)| last.is_none_or(|last| turn.is_some_and(|it| it <= last))).collect();
     seals.sort_by_key(|(turn, through, seal)| (turn.unwrap_or(u32::MAX), through.is_none(), seal.number));
-    seals.into_iter().map(|(_, through, seal)| (seal, through.is_some())).collect()
+    seals.into_iter().map(|(turn, through, seal)| (turn, seal, through.is_some())).collect()
 }

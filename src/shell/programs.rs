@@ -31,7 +31,7 @@ pub enum Writes {
 }
 
 pub fn is_in(list: &str, name: &str) -> bool {
-    list.split(' ').any(|entry| entry == name)
+    list.contains(name) && list.split(' ').any(|entry| entry == name)
 }
 
 const INFALLIBLE: &str = ": true echo printf sleep pwd date clear write-output write-host write-warning \
