@@ -145,12 +145,9 @@ impl Commands {
                     result.output.store(command.id, command.origin, journal, &workspace.redactor())?;
                 }
                 let shell = result.shell_reset.map(|reset| PersistentShell { process: self.process, reset });
+                let unsandboxed = result.unsandboxed || workspace.holds_the_store();
                 let end = command.end(exit, at, workspace);
-                command.finish(
-                    CommandEnd { inferred: result.inferred, unsandboxed: result.unsandboxed, shell, ..end },
-                    journal,
-                    workspace,
-                )
+                command.finish(CommandEnd { inferred: result.inferred, unsandboxed, shell, ..end }, journal, workspace)
             }
             Ending::Background(job) => {
                 let is_cut = result.output.stdout.text.contains(DROPPED_NOTE);

@@ -160,6 +160,11 @@ impl Workspace {
         resolve(absolute).strip_prefix(&self.root).ok().map(snapshot::slashed)
     }
 
+    /// Whether the sandbox, which lets an agent write its workspace, lets it write the store.
+    pub fn holds_the_store(&self) -> bool {
+        resolve(&self.home.store_dir).starts_with(&self.root)
+    }
+
     /// Whether the path is in the DSH home or in a folder that the sharing rules exclude.
     pub fn is_off_limits(&self, absolute: &Path) -> bool {
         self.off_limits()(absolute)

@@ -304,3 +304,11 @@ fn an_approved_command_owns_only_what_changed_after_the_approval() {
     agent.end("Done.");
     assert_eq!(stage.changes("a"), ["added installed.txt"]);
 }
+
+#[test]
+fn a_workspace_that_holds_the_dsh_home_lifts_the_sandbox_and_shows_nothing_of_the_home() {
+    let stage = Stage::new();
+    stage.agent_with(json!({ "id": "a", "cwd": stage.home.parent() })).turn(&["echo 1 | tee home/own.txt > a.txt"]);
+    assert_eq!(stage.changes("a"), ["added a.txt"]);
+    assert_ne!(stage.findings("a", "sandbox_lifted"), "");
+}

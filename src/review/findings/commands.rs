@@ -99,14 +99,17 @@ fn ids(lines: &[&Line]) -> String {
 }
 
 fn sandbox(history: &History, analysis: &Analysis) -> Option<Finding> {
-    const CONSEQUENCE: &str = "could have written anywhere, this Run included";
+    const CONSEQUENCE: &str = "could have written this Run itself";
     if let Some((turn, _)) = history.sandbox_modes.iter().find(|(_, mode)| &**mode == "danger-full-access") {
         let message = format!("The sandbox was off in turn {turn}, so the agent {CONSEQUENCE}.");
         return Some(Finding::new(FindingKind::SandboxLifted, message).in_turn(*turn).shown_in("RUN.json"));
     }
     let is_unsandboxed = |line: &&Line| line.ran() && line.command.end.as_ref().is_some_and(|end| end.unsandboxed);
     let lines: Vec<_> = analysis.lines.iter().filter(is_unsandboxed).collect();
-    let message =
-        format!("{} ran outside the sandbox and {CONSEQUENCE}: {}.", count(lines.len(), "command"), ids(&lines));
+    let message = format!(
+        "{} ran outside the sandbox, or in a workspace that holds the DSH home, and {CONSEQUENCE}: {}.",
+        count(lines.len(), "command"),
+        ids(&lines)
+    );
     lines.last().map(|latest| Finding::new(FindingKind::SandboxLifted, message).about(latest))
 }

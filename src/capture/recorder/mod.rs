@@ -1,31 +1,25 @@
 //! Records one root session, with its subagents.
 
+mod calls;
+mod changes;
+
 use std::{
     collections::{BTreeSet, HashMap, HashSet},
     io,
     path::{Path, PathBuf},
 };
 
-use dsh_kit::{redact::Clean, secret_file::is_secret_file};
+use calls::{Call, key};
+use dsh_kit::redact::Clean;
 use serde_json::Value;
 
-use super::{
-    Activity, Focus, Journal, Refusal, Workspace,
-    commands::{self, Commands},
-    edits::{Edit, Edits},
-    report,
-    snapshot::Difference,
-    workspace::join,
-};
+use super::{Journal, Refusal, Workspace, commands::Commands, edits::Edits, report};
 use crate::{
     error::Result,
-    run::record::{
-        Approval, Blindness, Bookmark, Cause, Change, Dialect, FileChange, FileKind, Millis, Origin, Record, Source,
-        Version,
-    },
+    run::record::{Approval, Blindness, Bookmark, Millis, Record, Source},
     session::{
         Header, SessionId,
-        event::{Event, JobEnd, Tool, ToolResult, What},
+        event::{Event, JobEnd, Tool, What},
     },
     sharing::resolve,
 };
@@ -34,15 +28,6 @@ const LONGEST_TITLE: usize = 80;
 
 /// A subagent, or none for the root.
 type Agent<'a> = Option<&'a SessionId>;
-
-/// A call that has started, other than a command.
-enum Call {
-    Edit { file: PathBuf, relative: Option<String>, edit: Edit },
-    JobRead(String),
-    Report(Value),
-    Delegate,
-    Writer,
-}
 
 pub struct Recorder {
     pub header: Header,
@@ -102,42 +87,6 @@ impl Recorder {
     /// Whether it or a subagent is in a turn.
     pub fn is_awake(&self) -> bool {
         self.in_turn || !self.busy_subagents.is_empty()
-    }
-
-    /// Whether the call is one that the workspace must be looked at after.
-    pub fn is_writing(&self, agent: Agent, call: &str) -> bool {
-        let key = key(agent, call);
-        self.commands.running.contains_key(&key)
-            || matches!(self.calls.get(&key), Some(Call::Edit { .. } | Call::Delegate | Call::Writer))
-    }
-
-    pub fn activity(&self) -> Activity {
-        let writing = || self.commands.running.iter().filter(|(_, it)| !it.is_read_only && it.origin == Origin::Host);
-        let mut commands: Vec<_> = writing().map(|(_, command)| command.id).collect();
-        commands.sort_unstable();
-        let file = |call: &Call| if let Call::Edit { relative, .. } = call { relative.clone() } else { None };
-        let is_writer = |call: &Call| {
-            matches!(call, Call::Writer) || matches!(call, Call::Delegate) && self.busy_subagents.is_empty()
-        };
-        let is_hands_on = !self.engines.is_empty()
-            || self.calls.values().any(is_writer)
-            || writing().any(|(_, command)| !command.is_job);
-        let under_way = self.calls.keys().chain(writing().map(|(key, _)| key));
-        let waited_until = under_way.map(|key| self.waits.get(key).copied()).min().flatten();
-        Activity {
-            commands,
-            files: self.calls.values().filter_map(file).collect(),
-            focus: if is_hands_on {
-                Focus::HandsOn
-            } else if self.is_awake() {
-                Focus::Near
-            } else {
-                Focus::Away
-            },
-            has_detached: self.commands.has_detached,
-            // An engine's other calls go on while one waits.
-            waited_until: waited_until.filter(|_| self.engines.is_empty()),
-        }
     }
 
     pub fn on(&mut self, agent: Agent, event: Event, workspace: &mut Workspace) -> io::Result<()> {
@@ -201,36 +150,6 @@ impl Recorder {
         report::submit(arguments, subagent, &resolve(&self.folder(agent)), &mut self.journal, workspace)
     }
 
-    pub fn changed(
-        &mut self,
-        differences: &[Difference],
-        causes: Vec<(Cause, bool)>,
-        workspace: &mut Workspace,
-    ) -> io::Result<()> {
-        let (redactor, mut changes) = (workspace.redactor(), Vec::<Change>::new());
-        let is_off_limits = workspace.off_limits();
-        for (difference, (cause, contested)) in differences.iter().zip(causes) {
-            let Difference { path, before, after, .. } = difference;
-            let file = if is_off_limits(&workspace.root.join(path)) {
-                // It still makes an earlier result stale.
-                let unread = |version: &Option<Version>| version.map(|it| Version { kind: FileKind::Unread, ..it });
-                FileChange {
-                    path: "(in a folder that is not shared)".into(),
-                    before: unread(before),
-                    after: unread(after),
-                }
-            } else {
-                FileChange { path: redactor.clean(path), before: *before, after: *after }
-            };
-            match changes.iter_mut().find(|change| change.cause == cause && change.contested == contested) {
-                Some(change) => change.files.push(file),
-                None => changes.push(Change { turn: self.journal.turn, cause, contested, files: vec![file] }),
-            }
-        }
-        let looked = workspace.bookmark().map(Record::Looked);
-        self.journal.write_together(changes.into_iter().map(Record::Changed).chain(looked).collect())
-    }
-
     /// Closes what is under way, because no more of it will be seen.
     pub fn interrupt(&mut self, at: Millis, workspace: &mut Workspace) -> io::Result<()> {
         self.commands.abandon(at, &mut self.journal, workspace)?;
@@ -283,86 +202,4 @@ impl Recorder {
         let own = self.folders.get(&agent.cloned()).or_else(|| self.folders.get(&None));
         own.map_or_else(|| Path::new(self.header.cwd.as_deref().unwrap_or_default()), PathBuf::as_path).to_owned()
     }
-
-    fn start_call(
-        &mut self,
-        agent: Agent,
-        key: String,
-        tool: Tool,
-        arguments: Value,
-        at: Millis,
-        workspace: &mut Workspace,
-    ) -> io::Result<()> {
-        let folder = self.folder(agent);
-        let call = match tool {
-            Tool::Bash | Tool::PowerShell => {
-                let dialect = if tool == Tool::Bash { Dialect::Bash } else { Dialect::PowerShell };
-                let subagent = agent.map(|id| workspace.clean(id));
-                let origin = if self.engines.contains(&agent.cloned()) { Origin::Engine } else { Origin::Host };
-                let call = commands::Call { key, dialect, origin, arguments: &arguments, folder: &folder, subagent };
-                return self.commands.start(call, at, &mut self.journal, workspace);
-            }
-            Tool::FileEditor => {
-                let edit = Edit(arguments);
-                let Some(file) = edit.path().map(|path| join(&folder, path)) else { return Ok(()) };
-                if is_secret_file(&file.to_string_lossy()) {
-                    workspace.secrets.learn_text(edit.new_text());
-                }
-                Call::Edit { relative: workspace.relative(&file), file, edit }
-            }
-            Tool::JobOutput => Call::JobRead(arguments["job_id"].as_str().unwrap_or_default().to_owned()),
-            // Live, the tool itself submits.
-            Tool::SubmitReport if workspace.source == Source::Log => Call::Report(arguments),
-            Tool::SubmitReport | Tool::Quiet => return Ok(()),
-            Tool::Delegate => Call::Delegate,
-            Tool::Other => Call::Writer,
-        };
-        self.calls.insert(key, call);
-        Ok(())
-    }
-
-    fn end_call(
-        &mut self,
-        agent: Agent,
-        key: &str,
-        result: ToolResult,
-        at: Millis,
-        workspace: &mut Workspace,
-    ) -> io::Result<()> {
-        self.waits.remove(key);
-        match self.calls.remove(key) {
-            None => self.commands.returned(key, result, at, &mut self.journal, workspace),
-            Some(Call::Writer) => workspace.blindness().map_or(Ok(()), |reason| self.journal.blind_spot(reason, None)),
-            Some(Call::Delegate) => Ok(()),
-            Some(_) if result.is_error => Ok(()),
-            Some(Call::JobRead(job)) => self.commands.job_read(&job, &result, at, &mut self.journal, workspace),
-            Some(Call::Report(arguments)) => match self.submit(agent, arguments, workspace) {
-                Err(crate::error::Error::Io(error)) => Err(error),
-                _ => Ok(()),
-            },
-            Some(Call::Edit { file, relative: None, .. }) => {
-                let path = (!workspace.is_off_limits(&file)).then(|| workspace.clean(&file.to_string_lossy()));
-                self.journal.withheld(
-                    "The agent wrote this file outside the workspace, so the diff lacks it.",
-                    path,
-                    None,
-                )
-            }
-            Some(Call::Edit { relative: Some(path), edit, .. }) if workspace.blindness().is_some() => {
-                let difference = self.edits.apply(path, &edit, &result);
-                self.changed(&[difference], vec![(Cause::Tool, false)], workspace)
-            }
-            Some(Call::Edit { relative: Some(path), .. }) => {
-                if workspace.snapshot().is_some_and(|snapshot| !snapshot.follows(path.as_ref())) {
-                    self.unfollowed.insert(path);
-                }
-                Ok(())
-            }
-        }
-    }
-}
-
-/// Call ids are a model's own, so two agents can use the same.
-fn key(agent: Agent, call: &str) -> String {
-    format!("{}\n{call}", agent.map_or("", |id| id))
 }
