@@ -26,6 +26,7 @@ async function stopMidQuestion({ script, latch }, dsh, [a, b], signal) {
       ])
     expect(await next.bodies(b)).toEqual([running, running, `Queued at ${signal}.`, queued])
     expect((await next.letters(b))[1].text).toContain('DSH stopped during your first turn')
+    await expect.poll(() => next.probe('live')).not.toContain(a)
     await next.prompt(a, 'Back again.')
     expect(await next.status(a, note)).toMatchObject({ status: 'claimed' })
   }
