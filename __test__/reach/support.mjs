@@ -23,20 +23,21 @@ export function echoResult({ messages }) {
 }
 
 /**
- * `services` get their credentials, and their first user as the owner. `rows` are more rows for the profile.
+ * `services` get their credentials, and their first user as the owner. `rows` are more rows for the profile,
+ * and `refs` more credentials. A `home` must have the bundle already.
  * `chats` holds a stand-in for every service, set up or not.
  */
 export async function startReach(options = {}) {
-  const { services = ['telegram'], scripts, files, budgets = false, rows = [], profile } = options
+  const { services = ['telegram'], scripts, files, budgets = false, rows = [], refs = {}, profile } = options
   const chats = {}
   for (const service of SERVICES) chats[service] = await startStandIn(service, { budgets })
   const used = services.map((service) => chats[service])
-  const home = await makeHome({ tarballs: [tarballOf('reach', profile)] })
+  const home = options.home ?? (await makeHome({ tarballs: [tarballOf('reach', profile)] }))
   const workspace = await makeWorkspace(files)
-  const model = await startModel(scripts)
+  const model = options.model ?? (await startModel(scripts))
 
   const records = used.map(({ credential: { name, payload } }) => [`dsh-reach/${name}`, { kind: 'grant', payload }])
-  const credentials = JSON.stringify({ version: 1, refs: {}, records: Object.fromEntries(records) })
+  const credentials = JSON.stringify({ version: 1, refs, records: Object.fromEntries(records) })
   await writeFile(path.join(home.path, '.credentials.yaml'), credentials, { mode: 0o600 })
   const addresses = Object.assign({}, ...Object.values(chats).map(({ config }) => config))
   const usual = { cwd: workspace, language: 'en', sendBudget: 1000, allowFrom: used.map((chat) => chat.user(1)) }
