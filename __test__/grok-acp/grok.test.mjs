@@ -23,6 +23,7 @@ const SCRIPTS = {
   ],
   spoil: [edit('a + b', 'a * b')],
   wait: [hold],
+  batch: [{ calls: ['one', 'two'].flatMap((name) => run(`echo ${name} > ${name}.txt`).calls) }],
   touch: [run('touch unasked.txt')],
   delegate: [call('spawn_subagent', { prompt: '[s:child]', description: 'Help', background: false })],
   child: [run('echo from the child')],
@@ -93,6 +94,11 @@ describe.runIf(process.platform === 'linux')('Grok Build in the page', () => {
     await button('Engine: DSH').click()
     await item('Grok Build').click()
     await shows('outside DSH’s sandbox')
+    await button('Engine: Grok Build').click()
+    await item('DSH').click()
+    await shows(/^DeepSeek-/)
+    await button('Engine: DSH').click()
+    await item('Grok Build').click()
     ;[{ sessionId: id }] = await host.listSessions()
 
     await button('Model: scripted').click()
@@ -137,6 +143,15 @@ describe.runIf(process.platform === 'linux')('Grok Build in the page', () => {
     expect(source()).toMatch('a + b')
   })
 
+  test('a batch that Grok asks about before it runs any of it does not deadlock', async () => {
+    await send('Both [s:batch]')
+    for (const name of ['one', 'two']) {
+      await shows(`asks to run: echo ${name}`)
+      await button('Allow once').click()
+    }
+    expect((await ended()).tools.map(({ meta }) => meta.exitCode)).toEqual([0, 0])
+  })
+
   test('Grok’s question and its plan are put to the user', async () => {
     await send('Ask me [s:ask]')
     await shows('Which indent?')
@@ -158,7 +173,9 @@ describe.runIf(process.platform === 'linux')('Grok Build in the page', () => {
   })
 
   test('slash commands get Grok’s own answers', async () => {
-    await type('/context')
+    await page.getByRole('textbox').last().pressSequentially('/')
+    await page.getByRole('option', { name: /loop/ }).waitFor()
+    await page.getByRole('option', { name: /how full the engine’s context is/ }).click()
     await shows(/Context: \d+ of 200000 tokens/)
     const answer = async (line) => (await host.slash(id, line)).text
     expect(await answer('/uasge')).toMatch('only after `grok login`')
@@ -175,6 +192,13 @@ describe.runIf(process.platform === 'linux')('Grok Build in the page', () => {
     expect(tools).toContainEqual(expect.objectContaining({ name: 'bash', text: 'from the child\n' }))
     expect(text).toBe('Done.')
     await host.slash(id, '/permission workspace-write')
+  })
+
+  test('a model chosen in another session leaves this one’s alone', async () => {
+    const sessionId = await host.createSession(folder, { agentPreset: 'grok-build' })
+    await host.page('choose', { sessionId, dial: 'model', value: 'scripted' })
+    await host.turn(id, 'Which model? [s:none]')
+    expect(model.requests.find((it) => it.tools && JSON.stringify(it).includes('Which model?')).model).toBe('other')
   })
 
   test('cancel stops a turn, and a killed Grok resumes with its memory', async () => {

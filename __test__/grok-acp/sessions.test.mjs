@@ -192,7 +192,7 @@ describe('permissions and files', () => {
     ])
     expect(approvals.at(-1)).toMatchObject({
       toolName: 'write',
-      reason: expect.stringMatching('Main asks to change: no.txt'),
+      reason: 'Main asks to change: no.txt',
     })
     expect(turn.tools.map(({ isError }) => isError)).toEqual([false, true])
     expect(turn.text).toMatch('Main stopped here: you rejected its request')
@@ -246,10 +246,11 @@ describe('faults', () => {
     await expect.poll(() => isAlive(shy.pid())).toBe(false)
   })
 
-  test('a crash fails the turn with its cause and no key, is not retried, and the next message resumes', async () => {
+  test('a crash keeps the text so far, names its cause but no key, is not retried, and the next message resumes', async () => {
     const { id } = await session('frail')
     await host.turn(id, 'hi')
-    const { error } = await host.turn(id, script(['crash', `bad credential ${KEY}`]))
+    const { error, text } = await host.turn(id, script(['say', 'So far'], ['crash', `bad credential ${KEY}`]))
+    expect(text).toBe('So far')
     expect(error).toMatch(/^Frail exited with code 3\..*bad credential \[REDACTED\]$/)
     expect(frail.heard('session/prompt')).toHaveLength(2)
     expect((await host.turn(id, 'again')).end).toBe('completed')

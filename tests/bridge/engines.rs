@@ -22,7 +22,10 @@ fn mirror(agent: &Agent, line: &str, text: &str, exit_code: Value, meanwhile: im
 
 fn ask(agent: &Agent) {
     agent.start("Do the work");
-    agent.emit("engine/asked", json!({}));
+    // A log never has this event.
+    if agent.is_captured.get() {
+        agent.emit("engine/asked", json!({}));
+    }
 }
 
 #[test]

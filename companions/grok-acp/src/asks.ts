@@ -29,11 +29,12 @@ async function permit(ask: Extract<Ask, { type: 'permission' }>, asking: Asking)
   // A long diff reads better on its card, which holds one. A command may have changed since its card was made.
   const isOnCard = isEdit && isShown && ask.diffs === 1 && particulars.length > subject.length + SHORT_DIFF
   const told = isOnCard ? subject : isEdit ? shortened(particulars) : particulars
-  const what = isEdit ? told.replaceAll(`${agent.session.header.cwd}${path.sep}`, '') : told
+  const brief = (text: string) => (isEdit ? text.replaceAll(`${agent.session.header.cwd}${path.sep}`, '') : text)
   const [en, zh] = isEdit ? ['change', '修改'] : toolName === 'bash' ? ['run', '运行'] : ['use', '使用']
-  const reason = `${engine} asks to ${en}: ${what}`
+  // The reason is logged and passed on, so it holds no file's content.
+  const reason = `${engine} asks to ${en}: ${brief(subject)}`
   // DSH's card runs lines together, which would change what a script seems to do.
-  const inline = what.trim().replaceAll(/\r?\n/g, ' ⏎ ')
+  const inline = brief(told).trim().replaceAll(/\r?\n/g, ' ⏎ ')
   const displayReason = { en: `${engine} asks to ${en}: ${inline}`, zh: `${engine} 请求${zh}：${inline}` }
   const card = isShown ? { callId } : {}
   const outcome = await service(ctx, 'approval').request({ agent, toolName, reason, displayReason, signal, ...card })

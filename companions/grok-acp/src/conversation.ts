@@ -17,6 +17,7 @@ export class Conversation {
   #unsent: Message[] = []
   #turn?: Turn
   #nextTurn = Promise.withResolvers<Turn>()
+  #lateFailure?: string
   #isWaking = false
   #commands?: { dispose(): unknown }
 
@@ -46,6 +47,7 @@ export class Conversation {
   async *stream(call: ModelCall): AsyncGenerator<object> {
     const blocks = { count: 0 }
     try {
+      this.throwLateFailure()
       let kind: string
       do {
         const turn = this.#turn?.isOver === false ? this.#turn : await this.#begin(call)
@@ -55,8 +57,14 @@ export class Conversation {
     } catch (error) {
       call.signal.throwIfAborted()
       const failure = { message: messageOf(error), code: (codeOf(error) ?? 'engine_failed').toUpperCase() }
-      yield { type: 'finish', reason: { kind: 'error', failure } }
+      if (blocks.count > 0) this.#lateFailure = failure.message
+      yield { type: 'finish', reason: blocks.count > 0 ? { kind: 'stop' } : { kind: 'error', failure } }
     }
+  }
+
+  /** DSH drops the text of a step that fails. So such a step ends well, and the turn fails right after it. */
+  throwLateFailure(): void {
+    if (this.#lateFailure) throw new Error(this.#lateFailure)
   }
 
   async outcome(callId: string): Promise<Outcome> {
@@ -67,6 +75,7 @@ export class Conversation {
   /** DSH can end its turn first, on a cancel or a fault of its own. */
   turnEnded(): void {
     this.#unsent = []
+    this.#lateFailure = undefined
     if (this.isInTurn) this.#turn?.session.cancel()
     this.#turn?.end()
   }

@@ -91,6 +91,7 @@ export interface Events {
   'agent/disposed'(event: { agent: Agent }): void
   'agent/inbox/claimed'(event: { agent: Agent; message: Message }): void
   'agent/request'(event: { agent: Agent }, next: () => Promise<Route>): Promise<Route>
+  'agent/turn-stopping'(event: { agent: Agent }): void
   'session/event'(session: DshSession, event: { type: string }): void
 }
 

@@ -40,6 +40,7 @@ export class Plugin {
       )
     ctx.on('agent/request', ({ agent }, next) => this.#route(agent, next), { prepend: true })
     ctx.on('agent/inbox/claimed', ({ agent, message }) => this.find(agent)?.claimed(message))
+    ctx.on('agent/turn-stopping', ({ agent }) => this.#conversations.get(agent.id)?.throwLateFailure())
     ctx.on('agent/disposed', ({ agent }) => this.#drop(agent.id))
     ctx.on('session/event', ({ id }, { type }) => {
       if (type === 'turn/end') this.#conversations.get(id)?.turnEnded()
@@ -89,7 +90,7 @@ export class Plugin {
       id,
       registered.catch((error: unknown) => {
         // The id is that of a preset of DSH's own, whose sessions must stay DSH's.
-        this.#presets.delete(id)
+        this.#runners.delete(id)
         warn(error)
       }),
     )

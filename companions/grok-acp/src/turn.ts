@@ -38,10 +38,7 @@ export class Turn {
   async *step(log: DshSession, blocks: { count: number }): AsyncGenerator<object, string> {
     let open: Block | undefined
     for (;;) {
-      const event = await this.session.nextEvent().catch((error: unknown) => {
-        this.end(error)
-        throw error
-      })
+      const event = await this.session.nextEvent().catch((error: unknown) => ({ type: 'failure', error }) as const)
       if (event.type === 'todos') {
         log.append('todo/write', { todos: event.todos })
         continue
@@ -51,6 +48,10 @@ export class Turn {
         open = undefined
       }
       const index = blocks.count
+      if (event.type === 'failure') {
+        this.end(event.error)
+        throw event.error
+      }
       if (event.type === 'end') {
         this.end()
         return event.outOfTokens ? 'max-tokens' : 'stop'

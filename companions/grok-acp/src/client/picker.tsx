@@ -44,7 +44,7 @@ export function Picker({ name, locked, busy, onOpen, onSelect, children, ...menu
       aria-label={name}
       aria-haspopup="menu"
       aria-expanded={open}
-      aria-disabled={Boolean(locked)}
+      aria-disabled={Boolean(locked || busy)}
       aria-busy={busy}
       onClick={toggle}
     >
