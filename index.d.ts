@@ -3,9 +3,9 @@
 /** Lives in the store, so it also manages a server that another process runs. */
 export declare class Access {
   constructor(bridge: Bridge)
-  /** Sets the Current URL, which `/openapi.json` and OAuth give as the server's address. */
-  publishUrl(url?: string | undefined | null): Promise<void>
-  currentUrl(): Promise<string | null>
+  /** Sets the Current URL of the server on `port`, which `/openapi.json` and OAuth give as its address. */
+  publishUrl(port: number, url?: string | undefined | null): Promise<void>
+  currentUrl(port: number): Promise<string | null>
   /** Replaces the open code, if there is one. */
   startPairing(): Promise<Pairing>
   /** Null once the code is used, cancelled or expired. */

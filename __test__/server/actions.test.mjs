@@ -85,12 +85,12 @@ test('an oversized request is refused', async () => {
 })
 
 test('/openapi.json names the Current URL, and /healthz nothing', async () => {
-  const { url, access } = await serve()
+  const { url, port, access } = await serve()
   const document = async () => (await fetch(`${url}/openapi.json`)).json()
   expect((await document()).servers).toEqual([{ url }])
-  await access.publishUrl('https://Bridge.example/')
+  await access.publishUrl(port, 'https://Bridge.example/')
   expect(await document()).toEqual(parse(openApi('https://bridge.example', 'yaml')))
-  await expect(access.publishUrl('https://me:secret@bridge.example')).rejects.toMatchObject({ code: 'bad_url' })
+  await expect(access.publishUrl(port, 'https://me:secret@bridge.example')).rejects.toMatchObject({ code: 'bad_url' })
   expect(await (await fetch(`${url}/healthz`)).json()).toEqual({ status: 'ok', service: 'dsh-gpt-bridge' })
 })
 

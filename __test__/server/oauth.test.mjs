@@ -1,7 +1,7 @@
 import { readdir, readFile } from 'node:fs/promises'
 import path from 'node:path'
 import { beforeEach, expect, test } from 'vitest'
-import { BEARER, freePort, reviewerAt } from '../rig/index.ts'
+import { BEARER, reviewerAt } from '../rig/index.ts'
 import {
   approved,
   CALLBACK,
@@ -195,7 +195,18 @@ test('a changed Bearer ends every grant, and changing it back revives none', asy
 test('so does one that changed while nothing was running', async () => {
   const { access_token } = await signIn(served)
   await served.server.stop()
-  await (await listen(served.bridge, await freePort(), OTHER_BEARER)).stop()
+  await (await listen(served.bridge, served.port, OTHER_BEARER)).stop()
   await listen(served.bridge, served.port)
   expect(await opens(access_token)).toBe(false)
+})
+
+test('a second server of the home, with a Bearer of its own, neither ends nor honours a grant', async () => {
+  const { access_token } = await signIn(served)
+  const second = await listen(served.bridge, 0, OTHER_BEARER)
+  expect(await opens(access_token)).toBe(true)
+  expect(await opens(access_token, `http://127.0.0.1:${second.port}`)).toBe(false)
+})
+
+test('a host that never refreshes need not pair again every day', async () => {
+  expect((await signIn(served)).expires_in).toBe(14 * 24 * 3600)
 })

@@ -55,7 +55,7 @@ export function forwardTo(port, headers = {}) {
 export async function startTunnel({ port, access }, headers) {
   const proxy = forwardTo(port, { host: 'four-random-words-here.trycloudflare.com', 'cf-ray': '0', ...headers })
   const url = `http://localhost:${await startHttp(proxy)}`
-  await access.publishUrl(url)
+  await access.publishUrl(port, url)
   return url
 }
 

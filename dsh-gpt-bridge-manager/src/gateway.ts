@@ -130,9 +130,9 @@ export class Gateway {
   async #publish(tunnel: Status['tunnel']): Promise<void> {
     const { owner, config } = this.#options
     const text = JSON.stringify(tunnel)
-    if (text === this.#published) return
-    await this.#access.publishUrl(currentUrl(tunnel) ?? null)
-    await this.#record?.write('state.json', { owner, pid: process.pid, mode: config.tunnel, tunnel })
+    if (!this.#record || text === this.#published) return
+    await this.#access.publishUrl(this.#record.port, currentUrl(tunnel) ?? null)
+    await this.#record.write('state.json', { owner, pid: process.pid, mode: config.tunnel, tunnel })
     this.#published = text
   }
 

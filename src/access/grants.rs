@@ -13,8 +13,9 @@ use super::{
 };
 
 const CODE_LIFETIME: SignedDuration = SignedDuration::from_mins(5);
-/// Long, because a revocation counts at once anyway, and each refresh is a chance for a host to lose its grant.
-const ACCESS_LIFETIME: SignedDuration = SignedDuration::from_hours(24);
+/// Long, because a revocation counts at once anyway, and Claude is reported to ask for a new sign-in at times
+/// where it should refresh.
+const ACCESS_LIFETIME: SignedDuration = SignedDuration::from_hours(14 * 24);
 const REFRESH_LIFETIME: SignedDuration = SignedDuration::from_hours(90 * 24);
 const MAX_GRANTS: usize = 100;
 /// A replay of an older refresh token is still refused, but no longer ends the grant.
@@ -31,6 +32,8 @@ pub(super) struct Grant {
     resource: String,
     /// The mark of the Bearer under which the owner consented.
     bearer: Digest,
+    /// Of the server at which the owner consented.
+    port: u16,
     challenge: String,
     connected_at: Timestamp,
     /// The one secret that buys tokens now: the code, then the latest refresh token.
@@ -69,6 +72,7 @@ pub struct Consent {
     pub client: Registration,
     pub redirect_uri: String,
     pub resource: String,
+    pub port: u16,
     /// PKCE, S256.
     pub challenge: String,
 }
@@ -166,6 +170,7 @@ impl Access {
                 redirect_uri: consent.redirect_uri.clone(),
                 resource: consent.resource.clone(),
                 bearer: mark,
+                port: consent.port,
                 challenge: consent.challenge.clone(),
                 connected_at: now,
                 next: Issued { digest: Digest::of(&code), expires_at: now + CODE_LIFETIME },
@@ -215,10 +220,11 @@ impl Access {
         Ok(grant.filter(|grant| grant.resource == resource && Some(grant.bearer) == mark).map(Grant::caller))
     }
 
-    /// Ends every grant made under another Bearer, so that going back to that Bearer revives none.
-    pub fn keep_only_grants_of(&self, bearer: &Bearer) -> Result<()> {
+    /// Ends every grant made at this port under another Bearer, so that going back to that Bearer revives none.
+    /// Those of another port may belong to a server that still runs, with a Bearer of its own.
+    pub fn keep_only_grants_of(&self, port: u16, bearer: &Bearer) -> Result<()> {
         let mark = bearer.mark(&self.key()?);
-        self.update(|state| state.grants.retain(|grant| grant.bearer == mark))
+        self.update(|state| state.grants.retain(|grant| grant.bearer == mark || grant.port != port))
     }
 
     pub fn clients(&self, now: Timestamp) -> Result<Vec<Client>> {
@@ -233,6 +239,12 @@ impl Access {
             last_used_at: log.last_visit_of(&grant.id),
         };
         Ok(connected.map(describe).collect())
+    }
+
+    /// Ends the grants of a Bearer that was replaced, at whichever port they were made.
+    pub fn end_grants_of(&self, bearer: &Bearer) -> Result<()> {
+        let mark = bearer.mark(&self.key()?);
+        self.update(|state| state.grants.retain(|grant| grant.bearer != mark))
     }
 
     /// False if there was no such client.

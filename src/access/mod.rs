@@ -12,6 +12,7 @@ mod secret;
 mod tests;
 
 use std::{
+    collections::BTreeMap,
     io,
     path::{Path, PathBuf},
     sync::Arc,
@@ -73,7 +74,8 @@ enum Format {
 struct State {
     format: Format,
     key: Option<Key>,
-    url: Option<String>,
+    /// By port, since a home may have several servers.
+    urls: BTreeMap<u16, String>,
     pairing: Option<Pairing>,
     grants: Vec<Grant>,
 }
@@ -92,13 +94,16 @@ impl Access {
     }
 
     /// The Current URL, with no closing slash.
-    pub fn current_url(&self) -> Result<Option<String>> {
-        Ok(self.read()?.url.clone())
+    pub fn current_url(&self, port: u16) -> Result<Option<String>> {
+        Ok(self.read()?.urls.get(&port).cloned())
     }
 
-    pub fn publish_url(&self, url: Option<&str>) -> Result<()> {
+    pub fn publish_url(&self, port: u16, url: Option<&str>) -> Result<()> {
         let url = url.map(base_url).transpose()?;
-        self.update(|state| state.url = url)
+        self.update(|state| {
+            state.urls.remove(&port);
+            state.urls.extend(url.map(|url| (port, url)));
+        })
     }
 
     fn key(&self) -> Result<Key> {

@@ -35,8 +35,13 @@ impl Home {
     fn new() -> Self {
         let store = TempDir::new().unwrap();
         let client = registration(CALLBACK).unwrap();
-        let consent =
-            Consent { client, redirect_uri: CALLBACK.into(), resource: RESOURCE.into(), challenge: CHALLENGE.into() };
+        let consent = Consent {
+            client,
+            redirect_uri: CALLBACK.into(),
+            resource: RESOURCE.into(),
+            port: 8933,
+            challenge: CHALLENGE.into(),
+        };
         Self { access: Access::new(store.path()), store, bearer: Bearer::new(&"a".repeat(24)).unwrap(), consent }
     }
 
@@ -96,10 +101,10 @@ fn authorization_code_lasts_five_minutes() {
 }
 
 #[test]
-fn access_token_lasts_a_day_and_refresh_token_ninety_days() {
+fn access_token_lasts_two_weeks_and_refresh_token_ninety_days() {
     let (home, day) = (Home::new(), 24 * 60);
     let tokens = home.tokens();
-    assert!(home.admits(&tokens.access, day - 1) && !home.admits(&tokens.access, day));
+    assert!(home.admits(&tokens.access, 14 * day - 1) && !home.admits(&tokens.access, 14 * day));
     assert_eq!(home.exchange(&tokens.refresh, None, 90 * day).err(), Some(Denial::Unknown));
     assert!(home.access.clients(minute(90 * day)).unwrap().is_empty());
     assert!(home.exchange(&tokens.refresh, None, 89 * day).is_ok());

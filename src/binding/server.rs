@@ -86,15 +86,20 @@ impl Access {
         Self(Arc::new(access::Access::new(bridge.review().store_dir())))
     }
 
-    /// Sets the Current URL, which `/openapi.json` and OAuth give as the server's address.
+    /// Sets the Current URL of the server on `port`, which `/openapi.json` and OAuth give as its address.
     #[napi(catch_unwind, ts_return_type = "Promise<void>")]
-    pub fn publish_url<'env>(&self, env: &'env Env, url: Option<String>) -> napi::Result<PromiseRaw<'env, ()>> {
-        self.call(env, move |access| access.publish_url(url.as_deref()))
+    pub fn publish_url<'env>(
+        &self,
+        env: &'env Env,
+        port: u16,
+        url: Option<String>,
+    ) -> napi::Result<PromiseRaw<'env, ()>> {
+        self.call(env, move |access| access.publish_url(port, url.as_deref()))
     }
 
     #[napi(catch_unwind, ts_return_type = "Promise<string | null>")]
-    pub fn current_url<'env>(&self, env: &'env Env) -> napi::Result<PromiseRaw<'env, Option<String>>> {
-        self.call(env, access::Access::current_url)
+    pub fn current_url<'env>(&self, env: &'env Env, port: u16) -> napi::Result<PromiseRaw<'env, Option<String>>> {
+        self.call(env, move |access| access.current_url(port))
     }
 
     /// Replaces the open code, if there is one.

@@ -54,7 +54,7 @@ impl App {
 
     /// The Current URL, or our own address while there is none.
     pub fn public_url(&self) -> Result<String, Refusal> {
-        Ok(self.access.current_url()?.unwrap_or_else(|| format!("http://127.0.0.1:{}", self.port)))
+        Ok(self.access.current_url(self.port)?.unwrap_or_else(|| format!("http://127.0.0.1:{}", self.port)))
     }
 
     /// The URL by which this caller knows us. It grants nothing, and no foreign `Host` is ever echoed.

@@ -77,9 +77,10 @@ impl Server {
         let runtime = OwnRuntime::new().map_err(failed)?;
         let listener = runtime.bind(port).map_err(failed)?;
         let access = Access::new(review.store_dir());
+        let port = listener.local_addr().map_err(failed)?.port();
         // Only now: a process that lost the port must not end the grants of the one that holds it.
-        access.keep_only_grants_of(&bearer)?;
-        let app = Arc::new(App::new(review, access, listener.local_addr().map_err(failed)?.port(), bearer));
+        access.keep_only_grants_of(port, &bearer)?;
+        let app = Arc::new(App::new(review, access, port, bearer));
         let (stop, stopped) = oneshot::channel();
         let served = Arc::clone(&app);
         let thread = thread::Builder::new().name("gpt-bridge-server".into()).spawn(move || {
@@ -103,10 +104,11 @@ impl Server {
     /// From this call on, the old Bearer and every grant made under it are refused. It waits for no disk.
     pub fn set_bearer(&self, bearer: &str) -> Result<(), Error> {
         let bearer = Bearer::new(bearer)?;
-        if self.app.replace_bearer(bearer) != bearer {
+        let replaced = self.app.replace_bearer(bearer);
+        if replaced != bearer {
             let app = Arc::clone(&self.app);
             // If this fails the grants are still refused, and the next start clears them.
-            thread::spawn(move || app.access.keep_only_grants_of(&bearer));
+            thread::spawn(move || app.access.end_grants_of(&replaced));
         }
         Ok(())
     }

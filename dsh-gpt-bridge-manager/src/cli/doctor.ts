@@ -154,7 +154,7 @@ async function checkPort(
   if (holder === 'foreign') return failWith({ code: 'portConflict', values: { port } })
   if (holder === 'free')
     return warn(`${port} is free: the bridge is not running.`, 'Start `dsh web` or `dsh-gpt-bridge serve`.')
-  const url = await new addon.Access(bridge).currentUrl()
+  const url = await new addon.Access(bridge).currentUrl(port)
   return ok(`${port} is served by this home's bridge${url ? `, at ${url}` : ''}`)
 }
 

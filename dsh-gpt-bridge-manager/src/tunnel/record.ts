@@ -20,9 +20,11 @@ interface Files {
 }
 
 export class TunnelRecord {
+  readonly port: number
   readonly folder: string
 
   constructor(home: string, port: number) {
+    this.port = port
     this.folder = path.join(home, 'gpt-bridge', 'tunnel', String(port))
   }
 

@@ -94,7 +94,7 @@ impl Desk {
                 return Ok(send_back(&[("error", refusal.code), ("error_description", &refusal.message)]));
             }
         };
-        let consent = Consent { client, redirect_uri, resource, challenge };
+        let consent = Consent { client, redirect_uri, resource, port: self.app.port, challenge };
         let notice = match (decision, pairing) {
             (Some(form), _) if form.get("deny").is_some() => {
                 self.record(Some("access_denied"));
