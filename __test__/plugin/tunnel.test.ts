@@ -78,8 +78,22 @@ test('a short loss of connection is RECONNECTING, and keeps the process and its 
   expect((await reaches('ONLINE')).url).toBe(url)
 })
 
-test.each(['disconnected', 'frozen'])('a cloudflared that stays %s is replaced', async (behaviour) => {
+test('a longer loss of the network keeps them too, since Cloudflare may still hold the tunnel', async () => {
   const { fake, reaches } = await supervise('healthy', { pace: { patienceMs: 2000 } })
+  const { url } = await reaches('ONLINE')
+  fake.behave('offline')
+  const asked = fake.asked().length
+  // The looks are at least 20 ms apart.
+  await until('the patience to pass', () => fake.asked().length > asked + 120)
+  fake.behave('healthy')
+  expect((await reaches('ONLINE')).url).toBe(url)
+})
+
+test.each([
+  ['disconnected', {}],
+  ['frozen', { outageMs: 2000 }],
+])('a cloudflared that stays %s is replaced', async (behaviour, pace) => {
+  const { fake, reaches } = await supervise('healthy', { pace: { patienceMs: 2000, ...pace } })
   const { url } = await reaches('ONLINE')
   const before = fake.starts()
   fake.behave(behaviour)

@@ -106,6 +106,8 @@ const protocol = flags.protocol ?? (named ? 'auto' : 'quic')
 function obstacle() {
   if (behaviour() === 'udp-blocked' && protocol === 'quic')
     return 'Failed to dial a quic connection error="timeout: no recent network activity"'
+  if (behaviour() === 'offline')
+    return 'Unable to establish connection with Cloudflare edge error="DialContext error: network is unreachable"'
   return behaviour() === 'disconnected'
     ? 'Register tunnel error from server side error="Unauthorized: Tunnel not found"'
     : undefined

@@ -27,6 +27,8 @@ const notInherited = /^TUNNEL_|KEY|TOKEN|SECRET|PASSWORD/i
 export class Cloudflared {
   /** Resolves, with the reason, once the process is gone. */
   readonly ended: Promise<Problem>
+  /** Since its last connection, Cloudflare has said that it no longer knows this tunnel. */
+  dropped = false
   readonly #launch: Launch
   readonly #child: ChildProcess
   #metrics: string | undefined
@@ -71,6 +73,7 @@ export class Cloudflared {
   async connectedUrl(signal: AbortSignal): Promise<string | undefined> {
     if (!(await this.#ask('/ready', signal))?.['readyConnections']) return undefined
     this.#lastError = ''
+    this.dropped = false
     if (!this.#url) {
       const hostname = (await this.#ask('/quicktunnel', signal))?.['hostname']
       if (typeof hostname === 'string' && /^[a-z\d.-]+$/i.test(hostname)) this.#url = `https://${hostname}`
@@ -95,6 +98,7 @@ export class Cloudflared {
     this.#metrics ??= /^Starting metrics server on (127\.0\.0\.1:\d+)/.exec(message)?.[1]
     if (!message.trim() || (level && level !== 'ERR' && level !== 'FTL')) return
     this.#rateLimited ||= /error code: 1015|429 Too Many|status 429/.test(message)
+    this.dropped ||= message.includes('Unauthorized')
     const { named } = this.#launch
     this.#lastError = (named ? message.replaceAll(named.token, '[token]') : message).slice(0, detailLength)
   }

@@ -10,6 +10,8 @@ const defaultPace = {
   onlinePollMs: 1000,
   /** A tunnel that Cloudflare has dropped is retried for ever, so this long without a connection ends it. */
   patienceMs: 45_000,
+  /** One that only lost the network gets longer: a restart would not help, and would cost a Quick Tunnel its URL. */
+  outageMs: 600_000,
   firstWaitMs: 2000,
   rateLimitedWaitMs: 30_000,
   longestWaitMs: 600_000,
@@ -59,12 +61,13 @@ export function superviseTunnel(
 
     while (!over.aborted && !givenUp) {
       const connected = await cloudflared.connectedUrl(over)
+      const patienceMs = url && !cloudflared.dropped ? pace.outageMs : pace.patienceMs
       if (connected) {
         url = connected
         lastOnline = performance.now()
         firstOnline ??= lastOnline
         report({ state: 'ONLINE', url })
-      } else if (performance.now() - lastOnline > pace.patienceMs) {
+      } else if (performance.now() - lastOnline > patienceMs) {
         givenUp = cloudflared.whyDisconnected()
       } else if (url && !over.aborted) {
         report({ state: 'RECONNECTING', url, problem: cloudflared.whyDisconnected() })
