@@ -20,6 +20,7 @@ import {
   startBridge,
   startCli,
   writeCredentials,
+  writeFiles,
   writePatch,
 } from './rig/index.ts'
 
@@ -80,6 +81,59 @@ describe('serve', () => {
     await server.stop()
     expect(cloudflared.running()).toEqual([])
     await expect.poll(async () => (await host.slash(id, '/bridge')).text).toContain('(owned')
+  })
+
+  test('a second one, on another port, leaves the Current URL of the first alone', async () => {
+    const home = await makeHome()
+    const url = 'https://bridge.example'
+    const { port } = await serve(home, ['--port', '0', '--tunnel', 'external', '--public-url', url])
+    await (await serve(home, ['--port', '0'])).stop()
+    const { body } = await reviewerAt(`http://127.0.0.1:${port}`, BEARER).get('/openapi.json')
+    expect(body.servers[0].url).toBe(url)
+  })
+
+  test("started with DSH's token, it follows a change and a removal of that token", async () => {
+    const home = await makeHome()
+    const save = (token) => writeCredentials(home, { dsh_gpt_bridge_actions_token: token })
+    await save(BEARER)
+    const { port } = await serve(home, ['--port', '0'])
+    const [old, next] = [BEARER, `${BEARER}-next`].map((token) => reviewerAt(`http://127.0.0.1:${port}`, token))
+    await save(`${BEARER}-next`)
+    await expect.poll(async () => (await old.get('/v1/agents')).status).toBe(401)
+    expect((await next.get('/v1/agents')).status).toBe(200)
+    await writeCredentials(home, {})
+    await expect.poll(next.isListening).toBe(false)
+  })
+
+  test('obeys sharing keys that no DSH has loaded yet, until it ends', async () => {
+    const home = await makeHome()
+    await addFixtureSessions(home, ['v4'])
+    await writeCredentials(home, { dsh_gpt_bridge_actions_token: `${BEARER}-not-the-one-of-serve` })
+    await writePatch(home, [bridgeRow({ workspaces: [] })])
+    const server = await serve(home, ['--port', '0'])
+    const reviewer = reviewerAt(`http://127.0.0.1:${server.port}`, BEARER)
+    const listed = async () => (await reviewer.get('/v1/agents', { limit: 1 })).body
+    expect((await listed()).agents).toEqual([])
+    await writePatch(home, [bridgeRow({})])
+    await expect.poll(async () => (await listed()).agents).toHaveLength(1)
+    await writePatch(home, [bridgeRow({ excludeWorkspace: ['/private'] })])
+    await expect.poll(async () => (await listed()).error?.message).toContain('excludeWorkspace')
+    await server.stop()
+    expect((await runCli(home, ['agents'])).code).toBe(0)
+  })
+
+  test('uses the addon of bridgeRoot, as DSH does', async () => {
+    const home = await makeHome()
+    await writePatch(home, [bridgeRow({ port: await holdPort(), bridgeRoot: await makeFolder() })])
+    expect((await runCli(home, ['serve', '--json'], TOKEN)).json().error.message).toContain('bridgeRoot')
+  })
+
+  test('does not blame the port for damaged sign-in records', async () => {
+    const home = await makeHome()
+    await writeFiles(home.path, { 'gpt-bridge/access/state.json': '{' })
+    const { message } = (await runCli(home, ['serve', '--json', '--port', '0'], TOKEN)).json().error
+    expect(message).toContain('delete it')
+    expect(message).not.toContain('`port`')
   })
 
   test('refuses a missing or short Bearer, and a port that is taken', async () => {

@@ -1,7 +1,7 @@
 import path from 'node:path'
 import { expandTilde } from '../../kit/host/home.ts'
 import { toggleOf } from '../../kit/host/settings.ts'
-import type { Problem } from './problems.ts'
+import { explain, type Problem } from './problems.ts'
 import type { TunnelMode } from './status.ts'
 
 export interface Config {
@@ -67,6 +67,13 @@ export function parseConfig(row: unknown): Parsed {
   // `npm start` sets this on a machine without cloudflared.
   if (mode === 'quick' && !config.cloudflaredPath && process.env.DSH_GPT_BRIDGE_NO_QUICK_TUNNEL) config.tunnel = 'off'
   return { ok: true, config }
+}
+
+/** The sharing rules to publish. A config that is not understood shares nothing. */
+export function rulesOf(parsed: Parsed) {
+  if (!parsed.ok) return { problem: explain(parsed.problem).cause }
+  const { workspaces, excludeWorkspaces, autoSeal } = parsed.config
+  return { autoSeal, ...(workspaces && { workspaces }), ...(excludeWorkspaces && { excludeWorkspaces }) }
 }
 
 function refuse(code: Problem['code'], values: Problem['values'] = {}): Parsed {

@@ -23,7 +23,7 @@ export async function readSecrets(ctx: Context, ref: string, otherRefs: string[]
   }
 }
 
-function usableBearer(ref: string, token: { value: string; source: string } | undefined): string | Problem {
+export function usableBearer(ref: string, token: { value: string; source: string } | undefined): string | Problem {
   if (!token) return { code: 'credentialMissing', values: { ref } }
   if (token.source !== 'file') return { code: 'credentialSource', values: { ref, source: token.source } }
   const bearer = token.value.trim()

@@ -6,10 +6,10 @@ import { dshHome, profileName } from '../../kit/host/home.ts'
 import { repeat, type Repeating } from '../../kit/host/repeat.ts'
 import { loadBridgeAddon, type Addon } from './addon.ts'
 import { attachCapture } from './capture/index.ts'
-import { defaults, parseConfig, type Config, type Parsed } from './config.ts'
+import { defaults, parseConfig, rulesOf, type Config, type Parsed } from './config.ts'
 import { credentialsPending, modelKeyRefs, readSecrets, type Secrets } from './credentials.ts'
 import { Gateway } from './gateway.ts'
-import { explain, sentence, type Problem } from './problems.ts'
+import { sentence, type Problem } from './problems.ts'
 import { currentUrl, describe, type Status } from './status.ts'
 
 const checkEveryMs = 1000
@@ -140,10 +140,7 @@ export class Manager {
   async #publishRules(bridge: Bridge): Promise<Problem | undefined> {
     if (this.#rulesInForce) return undefined
     try {
-      await bridge.setRules(
-        this.profile,
-        this.parsed.ok ? rulesOf(this.parsed.config) : { problem: explain(this.parsed.problem).cause },
-      )
+      await bridge.setRules(this.profile, rulesOf(this.parsed))
       this.#rulesInForce = true
       return undefined
     } catch (error) {
@@ -196,8 +193,4 @@ export class Manager {
     const ends = await Promise.allSettled([this.#gateway?.stop(), this.#core?.bridge.close()])
     for (const end of ends) if (end.status === 'rejected') console.warn(`gpt-bridge: ${messageOf(end.reason)}`)
   }
-}
-
-function rulesOf({ workspaces, excludeWorkspaces, autoSeal }: Config) {
-  return { autoSeal, ...(workspaces && { workspaces }), ...(excludeWorkspaces && { excludeWorkspaces }) }
 }

@@ -39,9 +39,10 @@ export class Port {
         this.#held = { server: await this.#addon.Server.listen(this.#bridge, port, bearer), bearer }
         return await this.claim(bearer)
       } catch (error) {
-        if (codeOf(error) !== 'port_in_use') {
+        if (codeOf(error) === 'listen_failed') {
           return { state: 'FAILED', problem: { code: 'cannotListen', values: { port, detail: messageOf(error) } } }
         }
+        if (codeOf(error) !== 'port_in_use') throw error
         // Someone was quicker, most likely a second DSH that saw the same free port.
         holder = await this.#addon.probePort(this.#bridge, port, bearer)
       }

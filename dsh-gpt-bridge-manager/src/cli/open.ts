@@ -4,9 +4,9 @@ import { loadBridgeAddon } from '../addon.ts'
 import { sentence } from '../problems.ts'
 import { Refusal } from './arguments.ts'
 
-/** The packaged addon, and the bridge of DSH_HOME. */
-export function open() {
-  const loaded = loadBridgeAddon()
+/** The addon, by default the packaged one, and the bridge of DSH_HOME. */
+export function open(bridgeRoot?: string) {
+  const loaded = loadBridgeAddon(bridgeRoot)
   if (!loaded.ok) throw new Refusal('no_addon', sentence(loaded.problem))
   const home = dshHome()
   if (!existsSync(home))

@@ -1,5 +1,7 @@
 // `serve`: the port and its tunnel, held by a process that outlives DSH.
 import path from 'node:path'
+import { dshHome } from '../../../kit/host/home.ts'
+import { repeat } from '../../../kit/host/repeat.ts'
 import { defaults, parseConfig, type Config } from '../config.ts'
 import { Gateway } from '../gateway.ts'
 import { explain, sentence } from '../problems.ts'
@@ -8,14 +10,22 @@ import { bearerFault } from '../token.ts'
 import { Refusal, usage, type Arguments } from './arguments.ts'
 import { knownSecrets, readRow } from './dsh-files.ts'
 import { open } from './open.ts'
+import { followBearer, followRules } from './profile-watch.ts'
 import { print, printJson } from './terminal.ts'
 
 const OPTION_OF_KEY: Record<string, string> = { port: '--port', tunnel: '--tunnel', publicUrl: '--public-url' }
+const checkEveryMs = 1000
 
 export async function serve(args: Arguments): Promise<void> {
-  const { addon, bridge, home } = open()
-  const config = chooseConfig(args, home)
-  const bearer = readBearer()
+  const profile = args.text('profile') ?? 'web'
+  const row = parseConfig(readRow(dshHome(), profile).config)
+  const saved = row.ok ? row.config : defaults
+  const { addon, bridge, home } = open(saved.bridgeRoot)
+  const config = chooseConfig(args, saved)
+  const bearer = followBearer(home, saved.credentialRef, readBearer())
+  const tunnelToken = process.env.DSH_GPT_BRIDGE_TUNNEL_TOKEN?.trim()
+  const rulesName = `${profile} (read by serve)`
+  const publishRules = followRules(bridge, home, profile, rulesName)
   bridge.setSecrets(knownSecrets(home))
 
   const stopped = new Promise((stop) => ['SIGINT', 'SIGTERM', 'SIGHUP'].forEach((signal) => process.on(signal, stop)))
@@ -28,23 +38,30 @@ export async function serve(args: Arguments): Promise<void> {
           .forEach((line) => print(line))
   const onChange = (status: Status) => serving && show(status)
   const gateway = new Gateway({ addon, bridge, home, config, owner: 'dsh-gpt-bridge serve', onChange })
+  const follow = async () => {
+    // Rules that were refused share nothing, which the status shows. A half-written file leaves the last in force.
+    await publishRules().catch(() => {})
+    await gateway.setCredentials({ bearer: bearer(), tunnelToken })
+  }
+  const following = repeat(checkEveryMs, follow, () => {})
   try {
-    await gateway.setCredentials({ bearer, tunnelToken: process.env.DSH_GPT_BRIDGE_TUNNEL_TOKEN?.trim() })
+    await following.now()
     const status = gateway.status()
     refuseUnlessOwned(status, config.port)
     serving = true
     show(status)
     await stopped
   } finally {
+    await following.stop()
     await gateway.stop()
     await bridge.close()
+    // A bridge can't forget its own rules. Any that stay only narrow, and Settings can forget them.
+    await new addon.Bridge(home).forgetRules(rulesName).catch(() => {})
   }
 }
 
 /** Options win over the profile, whose port is the one at which DSH will look for us. */
-function chooseConfig(args: Arguments, home: string): Config {
-  const profile = parseConfig(readRow(home, args.text('profile') ?? 'web').config)
-  const saved = profile.ok ? profile.config : defaults
+function chooseConfig(args: Arguments, saved: Config): Config {
   const tunnel = args.text('tunnel') ?? 'off'
   const program = args.text('cloudflared')
   const port = args.number('port')
