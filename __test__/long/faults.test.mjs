@@ -112,7 +112,7 @@ test('a workspace of over 200,000 files is refused, and the turn is sealed witho
 })
 
 test('a seal that headless DSH’s exit cuts off is recovered at the next start', async () => {
-  const heavy = 'for i in $(seq 24); do seq -f "token key secret $i %g" 400000 > $i.txt; done'
+  const heavy = 'for i in $(seq 24); do seq -f "line %g of file $i" 300000 > $i.txt; done'
   const scripts = { heavy: [bash(heavy)] }
   const { host, home, reviewer, model, boot } = await startBridge({ profiles: ['web', 'headless'], scripts })
   await host.stop()

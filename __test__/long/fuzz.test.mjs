@@ -47,12 +47,16 @@ describe('fuzzing', () => {
     await fuzz('build')
   })
 
-  test.each(Object.keys(seeds))('%s survives ten minutes', async (target) => {
+  test('each target survives ten minutes', async () => {
+    expect(await Promise.all(Object.keys(seeds).map(survives))).not.toContain(undefined)
+  })
+
+  async function survives(target) {
     const corpus = await makeFolder('corpus')
     await writeFiles(corpus, { ...(await seeds[target]()) })
     const { stderr } = await fuzz('run', target, corpus, '--', '-max_total_time=600', '-timeout=60', '-max_len=16384')
     const done = /Done \d+ runs in \d+ second/.exec(stderr)?.[0]
     console.log(`${target}: ${done}`)
-    expect(done).toBeDefined()
-  })
+    return done
+  }
 })
