@@ -71,7 +71,13 @@ test('after kill -9: a repeat runs once, the session and owners are kept, old ca
   await rig.exchange(telegram, 'waiting in the queue', /Queued/, paired)
   await rig.exchange(telegram, '/tasks on', /tasks on/, paired)
 
+  const asked = Promise.withResolvers()
+  rig.model.scripts.slow = [() => new Promise(() => asked.resolve())]
+  feishu.say(feishu.user(1), '[s:slow]')
+  await asked.promise
+
   await rig.host.stop('SIGKILL')
+  rig.model.scripts.slow = [{ text: 'At last' }]
   feishu.deliverAgain(message)
   await rig.awaitMessage(telegram, /^Done/, rig.boot)
   expect(await rig.closing(telegram, old)).toMatch(/was stopped/)
@@ -79,7 +85,8 @@ test('after kill -9: a repeat runs once, the session and owners are kept, old ca
 
   await rig.exchange(feishu, 'and then', /^Done/)
   const heard = userTexts(rig.model.requests.findLast((request) => userTexts(request).includes('and then')))
-  expect(heard.filter((text) => text === 'only once')).toHaveLength(1)
+  expect(heard.filter((text) => /only once|s:slow/.test(text))).toEqual(['only once', '[s:slow]'])
+  expect(feishu.sent.filter(({ text }) => text === 'At last')).toHaveLength(1)
 
   const next = await rig.exchange(telegram, '[s:risk]', /Allow bash/, paired)
   expect(Number(numberOf(next).slice(1))).toBeGreaterThan(Number(numberOf(old).slice(1)))

@@ -134,7 +134,7 @@ export type Call =
       session: string
     }
   /**
-   * Gives false if the session is archived or deleted. DSH ignores a request that it has run before.
+   * Gives false if the session is archived or deleted. A request that was answered before is ignored.
    */
   | {
       call: 'prompt'
@@ -144,10 +144,10 @@ export type Call =
       steer: boolean
     }
   /**
-   * Returns once the request has left DSH's queue, and its log says so on disk.
+   * Returns once the request is answered or dropped, and DSH's log says so on disk.
    */
   | {
-      call: 'logged'
+      call: 'taken'
       session: string
       request: string
     }

@@ -25,15 +25,15 @@ pub enum Call {
     Describe {
         session: String,
     },
-    /// Gives false if the session is archived or deleted. DSH ignores a request that it has run before.
+    /// Gives false if the session is archived or deleted. A request that was answered before is ignored.
     Prompt {
         session: String,
         request: String,
         text: String,
         steer: bool,
     },
-    /// Returns once the request has left DSH's queue, and its log says so on disk.
-    Logged {
+    /// Returns once the request is answered or dropped, and DSH's log says so on disk.
+    Taken {
         session: String,
         request: String,
     },

@@ -4,7 +4,7 @@
 //! - A *card* shows an approval or a set of questions in chat. Its number is never used again.
 //! - An *owner* may do anything. A *member* may run sessions in their chat and decide its cards. Anyone else is a
 //!   *stranger*.
-//! - The *inbox* holds what people wrote until DSH has logged it, and the *outbox* holds each *letter* until its
+//! - The *inbox* holds what people wrote until it is handled, and the *outbox* holds each *letter* until its
 //!   service has taken it.
 //!
 //! All of it is one [`state::State`] behind one lock. A change is saved as a whole, and before anything that depends

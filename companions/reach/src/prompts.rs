@@ -1,7 +1,7 @@
 //! Hands chat messages to their sessions exactly once.
 //!
-//! A prompt stays here until DSH has it in its log on disk. After a crash it is handed over again under the same
-//! request id, which DSH ignores if it has run it.
+//! A prompt stays here until DSH's log on disk has the agent's first answer to it. After a crash it is handed over
+//! again under the same request id, by which the log tells how far it got.
 
 use std::{collections::HashSet, sync::Arc};
 
@@ -129,13 +129,13 @@ impl Engine {
             self.spawn(async move {
                 let handed = engine.hand_over(row, &prompt, steer).await;
                 engine.change(|_| busy.lock().remove(&prompt.session));
-                let logged = match handed {
-                    Ok(session) => engine.call::<()>(Call::Logged { session, request: prompt.request }).await,
+                let taken = match handed {
+                    Ok(session) => engine.call::<()>(Call::Taken { session, request: prompt.request }).await,
                     Err(error) => Err(error),
                 };
                 engine.change(|state| {
                     state.kept.prompts.remove(&row);
-                    if let Err(cause) = logged {
+                    if let Err(cause) = taken {
                         let language = state.language(&prompt.chat.channel);
                         state.post(&prompt.chat, &say!(language, "⚠ Not done: {cause}", "⚠ 未执行：{cause}"));
                     }

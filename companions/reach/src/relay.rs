@@ -126,8 +126,8 @@ impl State {
             self.kept.sessions.edit(&session).into_iter().for_each(|own| own.working = false);
             let notice = say!(
                 self.language(&chat.channel),
-                "⚠ DSH stopped in the middle of a turn. Send a message to go on with the session.",
-                "⚠ DSH 在一轮进行中停止了。发送消息即可继续该会话。",
+                "⚠ DSH stopped in the middle of a turn. If no answer follows, send a message to go on.",
+                "⚠ DSH 在一轮进行中停止了。如果没有后续回复，发送消息即可继续。",
             );
             self.post(&chat, &notice);
         }

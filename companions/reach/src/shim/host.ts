@@ -9,6 +9,7 @@ export interface Message {
 
 export interface Session {
   header: { id: string; cwd?: string; origin?: string; parentSession?: string }
+  snapshotEvents(): SessionEvent[]
   requestHeader(): { config: { model: string } } | undefined
 }
 
@@ -107,8 +108,7 @@ export interface Services {
 }
 
 interface Events {
-  'agent/inbox/discarded'(change: { agent: Agent }): void
-  'agent/inbox/inserted'(change: { message: Message }): void
+  'agent/inbox/discarded'(change: { message: Message }): void
   'agent/status'(change: { agent: Agent; status: Agent['status'] }): void
   'approval/request'(request: ApprovalRequest, next: () => Promise<string>): Promise<string>
   'credentials/record-updated'(key: string): void

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { expandTilde } from '../../../../kit/host/home.ts'
 import type { Call, Choice, Listing, SessionDetails } from '../../index.d.ts'
-import { nameOf, never, type Agent, type Host, type Services } from './host.ts'
+import { nameOf, never, type Agent, type Host, type Message, type SessionEvent, type Services } from './host.ts'
 
 type SessionCall = Exclude<Call, { call: 'saveCredential' | 'pushed' | 'channelSend' | 'channelTyping' }>
 
@@ -10,15 +10,14 @@ const NEEDED = ['sessionController', 'workspaceRegistry', 'commands', 'sessions'
 /** A message can arrive while DSH is still starting. */
 const SERVICES_WITHIN_MS = 60_000
 const SESSIONS_LISTED = 15
+const GO_ON = '(DSH stopped before you answered my last message. Go on with it.)'
 
 type Needed = Pick<Services, (typeof NEEDED)[number]>
 
-/** A prompt that DSH has not yet logged. */
+/** A prompt that the agent has not yet answered. */
 interface Handed {
   agent: Agent
-  /** False if DSH knew the request already. */
-  inserted: boolean
-  taken: PromiseWithResolvers<void>
+  done: PromiseWithResolvers<void>
 }
 
 export class Sessions {
@@ -35,15 +34,12 @@ export class Sessions {
       this.#dsh = dsh
       this.#services.resolve()
     })
-    host.on('agent/inbox/inserted', ({ message }) => {
-      const handed = this.#handed.get(message.source.rpcId ?? '')
-      if (handed) handed.inserted = true
-    })
-    host.on('agent/inbox/discarded', ({ agent }) => this.#releaseDropped(agent.session))
+    host.on('agent/inbox/discarded', ({ message }) => this.#handed.get(requestOf(message))?.done.resolve())
     host.on('session/event', (session, event) => {
-      if (event.type === 'user/message') this.#handed.get(event.data.source.rpcId ?? '')?.taken.resolve()
-      // What a shutdown cuts off stays with the engine, which hands it over again.
-      if (event.type === 'turn/end' && event.data.reason.reason?.kind !== 'disposed') this.#releaseDropped(session)
+      if (!settles(event)) return
+      for (const [request, { agent, done }] of this.#handed) {
+        if (agent.session === session && !queued(agent, request)) done.resolve()
+      }
     })
   }
 
@@ -67,8 +63,8 @@ export class Sessions {
         return this.#describe(dsh, call.session)
       case 'prompt':
         return this.#prompt(dsh, call)
-      case 'logged':
-        return this.#logged(dsh, call.request)
+      case 'taken':
+        return this.#taken(dsh, call.request)
       case 'cancel':
         return void dsh.sessionController.cancel({ sessionId: call.session })
       case 'command': {
@@ -100,32 +96,23 @@ export class Sessions {
     // DSH's queue survives a crash, but nothing wakes the agent for what is in it.
     const leftover = queued(agent, request)
     if (leftover) agent.inbox.remove(leftover.id)
-    const handed = { agent, inserted: false, taken: Promise.withResolvers<void>() }
-    this.#handed.set(request, handed)
-    const prompt = { sessionId: session, requestId: request, content: [{ type: 'text', text }] }
-    try {
-      await dsh.sessionController.prompt({ ...prompt, mode: steer ? 'steer' : 'queue' }, this.#unloaded.signal)
-    } catch (error) {
-      this.#handed.delete(request)
-      throw error
-    }
-    if (!handed.inserted) handed.taken.resolve()
+    const events = agent.session.snapshotEvents()
+    const at = events.findLastIndex((event) => event.type === 'user/message' && requestOf(event.data) === request)
+    if (at >= 0 && events.slice(at).some(settles)) return true
+    // DSH saves an answer before it runs a tool. So with none in the log, nothing was done, and the agent can begin.
+    const [requestId, words] = at < 0 ? [request, text] : [`${request}+${events.length}`, GO_ON]
+    const prompt = { sessionId: session, requestId, content: [{ type: 'text', text: words }] }
+    await dsh.sessionController.prompt({ ...prompt, mode: steer ? 'steer' : 'queue' }, this.#unloaded.signal)
+    this.#handed.set(request, { agent, done: Promise.withResolvers() })
     return true
   }
 
-  async #logged(dsh: Needed, request: string): Promise<void> {
+  async #taken(dsh: Needed, request: string): Promise<void> {
     const handed = this.#handed.get(request)
     if (!handed) return
-    await handed.taken.promise
+    await handed.done.promise
     this.#handed.delete(request)
     await dsh.sessions.flush(handed.agent.session)
-  }
-
-  /** Someone took the prompt out of the queue, or its turn ended before it was logged. */
-  #releaseDropped(session: Agent['session']): void {
-    for (const [request, { agent, inserted, taken }] of this.#handed) {
-      if (agent.session === session && inserted && !queued(agent, request)) taken.resolve()
-    }
   }
 
   async #list({ workspaceRegistry, sessionController }: Needed, what: Listing): Promise<Choice[]> {
@@ -154,5 +141,17 @@ async function resume({ sessionController, workspaceRegistry }: Needed, id: stri
 }
 
 function queued({ inbox }: Agent, request: string) {
-  return [...inbox.nextTurn, ...inbox.nextStep].find(({ source }) => source.rpcId === request)
+  return [...inbox.nextTurn, ...inbox.nextStep].find((message) => requestOf(message) === request)
+}
+
+/** A reminder has the id of its request, and a suffix. */
+function requestOf({ source }: Message): string {
+  return source.rpcId?.split('+')[0] ?? ''
+}
+
+/** Whether the agent has answered what it was given, or has given up on it. A crash or a shutdown is neither. */
+function settles(event: SessionEvent): boolean {
+  if (event.type !== 'turn/end') return event.type === 'assistant/message'
+  const { kind, reason } = event.data.reason
+  return kind !== 'interrupted' && reason?.kind !== 'disposed'
 }
