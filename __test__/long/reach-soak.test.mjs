@@ -59,7 +59,13 @@ test('none is lost and none runs twice', async () => {
   // One last message each makes DSH show the model, and so us, the whole of every session.
   for (const { chat, user } of people) chat.say(user, `[s:task] ${user} end`)
   const textsTo = ({ chat, user }) => chat.sent.filter((message) => message.chat === user).map(({ text }) => text)
-  await until('the last replies', () => people.every((it) => textsTo(it).includes(`did ${it.user} end`)), patient)
+  async function hasEveryReply() {
+    const waiting = people.filter((it) => !textsTo(it).includes(`did ${it.user} end`))
+    // WeChat and QQ take only so many replies after each message.
+    for (const { chat, user } of waiting) chat.say(user, '/next')
+    return waiting.length === 0 || sleep(3000, false)
+  }
+  await until('the last replies', hasEveryReply, patient)
 
   let [cutOff, repeatedReplies] = [0, 0]
   for (const person of people) {
