@@ -4,8 +4,8 @@ use super::{Answer, Ending, Verdict};
 use crate::{
     channel::Content,
     outbox::Body,
-    state::State,
-    testing::{OWNER, any_approval, approval, limits, state, state_with},
+    state::{Address, State},
+    testing::{CHANNEL, OWNER, any_approval, approval, limits, state, state_with},
 };
 
 fn two_questions() -> Value {
@@ -213,12 +213,15 @@ fn an_edit_is_a_diff_and_secrets_stay_out() {
 
 #[test]
 fn a_long_card_fits_the_service_also_when_it_is_closed() {
-    let mut state = state();
-    state.ask(approval(json!({ "command": "🙂".repeat(5900) })));
-    let mut texts = state.texts();
-    state.hear("1");
-    state.end_request("1", Ending::Chat);
-    texts.extend(state.texts());
-    assert!(texts.len() > 3 && texts.iter().all(|text| text.encode_utf16().count() <= 4096));
-    assert!(texts.last().unwrap().ends_with("✅ P1 allowed by 1"));
+    for length in (1850..2100).step_by(3) {
+        let mut state = state();
+        state.kept.people.edit_or_add(&Address::new(CHANNEL, OWNER)).name = Some("🙂".repeat(30));
+        state.ask(approval(json!({ "command": "🙂".repeat(length) })));
+        let mut texts = state.texts();
+        state.hear("1");
+        state.end_request("1", Ending::Chat);
+        texts.extend(state.texts());
+        assert!(texts.iter().all(|text| text.encode_utf16().count() <= 4096), "{length}");
+        assert!(texts.last().unwrap().contains("✅ P1 allowed by 🙂"));
+    }
 }
