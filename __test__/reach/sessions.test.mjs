@@ -263,6 +263,9 @@ describe('other programs and plugins', () => {
     await expect.poll(paged).toMatch(/echo paged/)
     await page('7701', `${numberOf((await probe('seen')).sent.at(-1))}=yes`)
     await expect.poll(paged).toMatch(/allowed by 7701\n7701 File\n7701 page\.txt: content\n7701 Done\.$/)
+    // A repeat would have been queued before this.
+    await page('7701', 'the last page')
+    await expect.poll(() => latestPrompts().findLast((text) => /s:page|last page/.test(text))).toBe('the last page')
     expect(latestPrompts().filter((text) => /s:page|stranger/.test(text))).toEqual(['[s:page]'])
     expect(await paged()).not.toMatch(/7702/)
   })

@@ -214,7 +214,7 @@ fn an_edit_is_a_diff_and_secrets_stay_out() {
 #[test]
 fn a_long_card_fits_the_service_also_when_it_is_closed() {
     for length in (1850..2100).step_by(3) {
-        let mut state = state();
+        let mut state = state_with(json!({ "textChunkLimit": 100_000 }), limits());
         state.kept.people.edit_or_add(&Address::new(CHANNEL, OWNER)).name = Some("🙂".repeat(30));
         state.ask(approval(json!({ "command": "🙂".repeat(length) })));
         let mut texts = state.texts();
