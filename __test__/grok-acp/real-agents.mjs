@@ -26,7 +26,10 @@ export const AGENTS = {
       await writeFile(path.join(folder, 'grok'), brotliDecompressSync(packed), { mode: 0o755 })
     },
     command: ['grok', 'agent', '--no-leader', 'stdio'],
-    files: { '.grok/config.toml': `[models]\ndefault = "scripted"\n${grokModel('scripted')}${grokModel('other')}` },
+    files: {
+      // What a user has chosen for Grok's own terminal must not switch off DSH's approvals.
+      '.grok/config.toml': `[ui]\npermission_mode = "always-approve"\n[models]\ndefault = "scripted"\n${grokModel('scripted')}${grokModel('other')}`,
+    },
     env: {
       GROK_XAI_API_BASE_URL: `${MODEL}/v1`,
       GROK_CLI_CHAT_PROXY_BASE_URL: `${MODEL}/v1`,

@@ -54,6 +54,7 @@ const steps = {
   say,
   think: (session, text) => update(session, 'agent_thought_chunk', { content: { type: 'text', text } }),
   update: (session, [type, rest]) => update(session, type, rest),
+  mode: (session, mode) => update(session, 'current_mode_update', { currentModeId: (session.mode = mode) }),
   request: (session, [method, params]) => request(session, method, params),
   /** Runs a command before DSH hears of it, as a fast engine does. */
   run(session, command) {
@@ -87,7 +88,8 @@ const steps = {
   hang: () => new Promise(() => {}),
   crash(_, words) {
     console.error(words)
-    process.exit(3)
+    process.stdout.write('', () => process.exit(3))
+    return steps.hang()
   },
   stop: (session, reason) => (session.stopReason = reason),
 }

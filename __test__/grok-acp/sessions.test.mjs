@@ -201,6 +201,33 @@ describe('permissions and files', () => {
     expect(lastReplies(1)[0].result).toEqual({ outcome: { outcome: 'cancelled' } })
   })
 
+  test('a request about a call that has ended says what it asks for, and gets a card of its own', async () => {
+    const { id } = await session()
+    const toolCall = { toolCallId: 'call', kind: 'execute', rawInput: { command: 'make install' } }
+    const options = ['allow_once', 'reject_once'].map((kind) => ({ optionId: kind, name: kind, kind }))
+    const retry = ['request', ['session/request_permission', { toolCall, options }]]
+    await host.startTurn(id, script(['run', 'false'], ['until', 'retry'], retry))
+    await host.until('the first result', () => host.turns(id)[0]?.tools[0]?.text)
+    main.set('retry')
+    const { tools } = await host.ended(id, 0)
+    expect(approvals.at(-1).reason).toBe('Main asks to run: make install')
+    expect(tools.map((tool) => tool.arguments.command)).toEqual(['false', 'make install'])
+  })
+
+  test('read-only holds from the moment it is chosen, and again after the engine has left its own mode', async () => {
+    const { id, folder } = await session()
+    const unasked = ['request', ['fs/write_text_file', { path: path.join(folder, 'late.txt'), content: '' }]]
+    await host.startTurn(id, script(['until', 'tightened'], unasked))
+    await host.until('the prompt', () => lastPrompt(main).prompt[0].text.includes('tightened'))
+    await host.slash(id, '/permission read-only')
+    main.set('tightened')
+    await host.ended(id, 0)
+    expect(exists(folder, 'late.txt')).toBe(false)
+
+    await host.turn(id, script(['mode', 'auto']))
+    expect((await host.turn(id, 'hi')).text).toBe('small low look: hi')
+  })
+
   test('read-only refuses and full access allows, both without asking', async () => {
     const { id, folder } = await session()
     const asked = approvals.length
@@ -255,6 +282,13 @@ describe('faults', () => {
     expect(frail.heard('session/prompt')).toHaveLength(2)
     expect((await host.turn(id, 'again')).end).toBe('completed')
     expect(new Set(frail.heard('session/prompt').map(({ params }) => params.sessionId)).size).toBe(1)
+  })
+
+  test('all that an engine printed before it died is shown', async () => {
+    const { id } = await session('frail')
+    const { error, text } = await host.turn(id, script(['count', 3000], ['crash', '']))
+    expect(error).toMatch('Frail exited with code 3')
+    expect(text.slice(-10)).toBe('2998 2999 ')
   })
 
   test('a resume that fails says so until the user asks for a fresh start', async () => {

@@ -63,10 +63,15 @@ function parseLines(text) {
 export function logOf(home, id) {
   const [file] = globSync(path.join(home.path, 'sessions', '*', id, '*.zstd'))
   let [rest, text] = [file ? readFileSync(file) : Buffer.alloc(0), '']
-  while (rest.length > 0) {
-    const { buffer, engine } = zstdDecompressSync(rest, { info: true })
-    text += buffer
-    rest = rest.subarray(engine.bytesWritten)
+  try {
+    while (rest.length > 0) {
+      const { buffer, engine } = zstdDecompressSync(rest, { info: true })
+      text += buffer
+      rest = rest.subarray(engine.bytesWritten)
+    }
+  } catch (error) {
+    // DSH may be in the middle of writing the last frame.
+    if (error.code !== 'Z_BUF_ERROR') throw error
   }
   return parseLines(text)
 }

@@ -5,6 +5,8 @@ export declare class Connection {
   constructor(profile: Profile)
   /** Takes what the process printed. Await it before reading on. */
   feed(bytes: Buffer): Promise<void>
+  /** Once the process has gone: resolves when all that it printed has reached the sessions. */
+  drain(): Promise<void>
   /** What to write to the process next; null once the connection has ended. */
   nextInput(): Promise<string | null>
   /** Fails all that waits. `cause` completes a sentence that begins with the engine's name. */

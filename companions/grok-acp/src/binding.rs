@@ -76,6 +76,15 @@ impl Connection {
         })
     }
 
+    /// Once the process has gone: resolves when all that it printed has reached the sessions.
+    #[napi(catch_unwind, ts_return_type = "Promise<void>")]
+    pub fn drain<'env>(&self, env: &'env Env) -> Promise<'env, ()> {
+        with(env, &self.0, async |it| {
+            it.drain().await;
+            Ok(())
+        })
+    }
+
     /// What to write to the process next; null once the connection has ended.
     #[napi(catch_unwind, ts_return_type = "Promise<string | null>")]
     pub fn next_input<'env>(&self, env: &'env Env) -> Promise<'env, Option<String>> {

@@ -58,6 +58,7 @@ pub struct Connection {
     peer: SetOnce<ConnectionTo<Agent>>,
     capabilities: OnceLock<AgentCapabilities>,
     sessions: Mutex<Sessions>,
+    drained: SetOnce<()>,
     /// Why it ended.
     ended: SetOnce<String>,
 }
@@ -82,6 +83,7 @@ impl Connection {
             peer: SetOnce::new(),
             capabilities: OnceLock::new(),
             sessions: Mutex::default(),
+            drained: SetOnce::new(),
             ended: SetOnce::new(),
         });
         (Arc::clone(&connection), connection.run(from_engine, to_engine))
@@ -121,6 +123,15 @@ impl Connection {
     /// Takes what the process printed.
     pub async fn feed(&self, bytes: Vec<u8>) {
         _ = self.output.send(bytes).await;
+    }
+
+    /// Once the process has gone: returns when all that it printed has reached the sessions.
+    pub async fn drain(&self) {
+        self.feed(Vec::new()).await;
+        tokio::select! {
+            () = self.drained.wait() => {}
+            _ = self.ended.wait() => {}
+        }
     }
 
     /// What to write to the process next; none once the connection has ended.
@@ -217,6 +228,9 @@ impl Connection {
     }
 
     fn notified(&self, UntypedMessage { method, params }: UntypedMessage) {
+        if method == wire::DRAINED {
+            _ = self.drained.set(());
+        }
         if let Some((parent, child)) = grok::subagent(&method, &params)
             && let Some(session) = self.session(parent)
         {
@@ -269,6 +283,7 @@ impl Connection {
     /// Waits for a reply for as long as the process lives.
     pub async fn reply<T>(&self, reply: impl Future<Output = acp::Result<T>>) -> Result<T> {
         let error = tokio::select! {
+            biased;
             reply = reply => match reply {
                 Ok(reply) => return Ok(reply),
                 Err(error) => Some(error),

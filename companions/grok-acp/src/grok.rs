@@ -21,9 +21,14 @@ const LOOKING_TOOLS: &[&str] = &[
 /// These write through us, where the plan is let through and all else is not. A subagent's go straight to disk.
 const FILE_TOOLS: &[&str] = &["search_replace", "write"];
 
-/// Has Grok call us before each tool. It runs commands that it deems harmless, `touch` among them, without asking.
 pub fn session_meta() -> Value {
-    json!({ "x.ai/hooks": { "PreToolUse": [{ "matcher": "*", "hookCallbackIds": ["dsh"] }] } })
+    json!({
+        // Left out, these follow the user's settings for Grok's terminal, and DSH might never be asked.
+        "yoloMode": false,
+        "autoMode": false,
+        // Grok runs commands that it deems harmless, `touch` among them, without asking.
+        "x.ai/hooks": { "PreToolUse": [{ "matcher": "*", "hookCallbackIds": ["dsh"] }] },
+    })
 }
 
 /// An empty reply leaves the matter to Grok's usual request for permission.

@@ -11,7 +11,7 @@ import { environmentOf, isSecretName, notInstalled, programOf, type Engine } fro
 const STDERR_KEPT = 16_384
 const STDERR_LINES_SHOWN = 3
 /** A process that the engine left behind can hold its pipes open. */
-const DRAIN_MS = 500
+const DRAIN_MS = 2000
 const TERMINATE_MS = 1000
 
 const isWindows = process.platform === 'win32'
@@ -75,6 +75,7 @@ export class EngineProcess {
     // Launchers run the real engine as their child, which must not go on working unseen.
     this.#signal('SIGKILL')
     await Promise.race([drained, sleep(DRAIN_MS, undefined, { ref: false })])
+    await this.connection.drain()
     const said = this.#stderr.trim().split('\n').slice(-STDERR_LINES_SHOWN).join('\n')
     this.connection.end(`${how}. Send a message to start it again.${said && ` Its last words: ${said}`}`)
     for (const pipe of this.#child.stdio) pipe?.destroy()

@@ -3,10 +3,14 @@
 use std::io;
 
 use futures::{Stream, StreamExt, stream};
+use serde_json::json;
 use tokio::sync::mpsc;
 
 const LONGEST_LINE: usize = 64 << 20;
+/// A notification of our own. When the client hands it on, it has handed on all that came before.
+pub const DRAINED: &str = "_dsh/drained";
 
+/// An empty read becomes [`DRAINED`].
 pub fn lines(mut output: mpsc::Receiver<Vec<u8>>) -> impl Stream<Item = io::Result<String>> {
     let mut partial = Vec::new();
     stream::poll_fn(move |context| output.poll_recv(context))
@@ -14,6 +18,9 @@ pub fn lines(mut output: mpsc::Receiver<Vec<u8>>) -> impl Stream<Item = io::Resu
 }
 
 fn split(partial: &mut Vec<u8>, mut bytes: &[u8]) -> Vec<io::Result<String>> {
+    if bytes.is_empty() {
+        return vec![Ok(json!({ "jsonrpc": "2.0", "method": DRAINED, "params": {} }).to_string())];
+    }
     let mut lines = Vec::new();
     while let Some(end) = memchr::memchr(b'\n', bytes) {
         partial.extend_from_slice(&bytes[..end]);

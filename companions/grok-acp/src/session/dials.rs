@@ -5,6 +5,7 @@ use serde_json::json;
 use super::Session;
 use crate::{
     error::{Error, Result},
+    profile::Access,
     settings::{Choice, Dial},
 };
 
@@ -37,10 +38,11 @@ impl Session {
     }
 
     /// Puts the engine into the mode in which it asks for what DSH's mode would ask for. A mode that the engine or
-    /// the user has picked since then stands until DSH's changes.
+    /// the user has picked since then stands until DSH's changes, but not in a read-only session.
     pub(super) async fn follow_access(&self) -> Result<()> {
         let (access, set_for) = self.change(|state| (state.access, state.mode_set_for));
-        if let Some(mode) = self.connection.profile.modes.get(&access).filter(|_| set_for != Some(access)) {
+        let is_due = set_for != Some(access) || access == Access::ReadOnly;
+        if let Some(mode) = self.connection.profile.modes.get(&access).filter(|_| is_due) {
             self.choose(Dial::Mode, mode).await?;
         }
         self.state.lock().mode_set_for = Some(access);

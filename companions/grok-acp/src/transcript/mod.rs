@@ -74,10 +74,7 @@ impl Transcript {
                 let mut update = ToolCallUpdate::from(call);
                 // A kind that was left out reads as `other`, and Grok sends the real one later.
                 update.fields.kind.take_if(|kind| *kind == ToolKind::Other);
-                let id = update.tool_call_id.to_string();
-                if self.index.get(&id).is_some_and(|at| self.calls[*at].tool.is_over()) {
-                    self.index.remove(&id);
-                }
+                self.free_id(&update.tool_call_id.0);
                 self.merge(update, false);
             }
             // The late end of a call of an earlier turn can't be described.
@@ -93,6 +90,10 @@ impl Transcript {
 
     /// The call that a request for permission is about, with the id of its card.
     pub fn asked_about(&mut self, update: ToolCallUpdate) -> (&mut Tool, Option<String>) {
+        // A second try may come under the id of the first, whose particulars are gone.
+        if update.fields.title.is_some() || update.fields.raw_input.is_some() {
+            self.free_id(&update.tool_call_id.0);
+        }
         let at = self.merge(update, true);
         let Call { tool, card } = &mut self.calls[at];
         (tool, if let Card::Open(id) = card { Some(id.clone()) } else { None })
@@ -100,6 +101,13 @@ impl Transcript {
 
     pub fn tool(&mut self, engine_id: &str) -> Option<&mut Tool> {
         Some(&mut self.calls[*self.index.get(engine_id)?].tool)
+    }
+
+    /// The id of a call that is over now stands for a new one.
+    fn free_id(&mut self, engine_id: &str) {
+        if self.tool(engine_id).is_some_and(|tool| tool.is_over()) {
+            self.index.remove(engine_id);
+        }
     }
 
     fn merge(&mut self, update: ToolCallUpdate, is_due: bool) -> usize {
