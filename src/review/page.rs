@@ -159,7 +159,7 @@ impl<'a> Selection<'a> {
     fn command_row(&self, index: usize) -> CommandRow {
         let command = &self.view.run.history.commands[index];
         let (start, end) = (&command.start, command.end.as_ref());
-        let room = if command.exit_code() == Some(0) { 300 } else { 800 };
+        let room = if command.exit_code() == Some(0) { 300 } else { 550 };
         let signal =
             end.and_then(|end| if let Outcome::Killed { signal } = &end.outcome { signal.as_ref() } else { None });
         CommandRow {
@@ -174,7 +174,7 @@ impl<'a> Selection<'a> {
             subagent: start.subagent.as_ref().map(|id| clip(id, 100)),
             inherited: self.view.run.history.inherited_turns.contains(&start.id.turn).then_some(true),
             origin: Some(start.origin).filter(|&origin| origin != Origin::Host),
-            output_tail: command.tail.as_ref().map_or("", |tail| Wire::Quoted.suffix(tail, room)).to_owned(),
+            output_tail: command.tail.as_ref().map_or("", |tail| last_lines(tail, room)).to_owned(),
             artifact: command.tail.as_ref().map(|_| start.id.log_path()),
         }
     }
@@ -241,6 +241,13 @@ impl<'a> Selection<'a> {
         commands.reverse();
         Some(RunningTurn { turn, task: state.prompts.first().map(|prompt| clip(prompt, 600)), commands })
     }
+}
+
+/// Whole lines, unless the last alone is too long.
+fn last_lines(text: &str, room: usize) -> &str {
+    let end = Wire::Quoted.suffix(text, room);
+    let from_a_line = end.split_once('\n').filter(|(_, rest)| end.len() < text.len() && !rest.trim().is_empty());
+    from_a_line.map_or(end, |(_, rest)| rest)
 }
 
 fn describe(rest: &[(Tier, usize, Item)]) -> Option<String> {

@@ -165,3 +165,10 @@ fn half_a_surrogate_pair_does_not_cost_a_command() {
     agent.end("Done.");
     assert_eq!(column(&stage.bundle("a")["commands"], "command"), ["echo \u{fffd}"]);
 }
+
+#[test]
+fn the_tail_of_a_long_output_is_whole_lines() {
+    let (_, row) = row("bash", "", exited(1, &"one of many lines of output\n".repeat(100), ""));
+    let tail = row["output_tail"].as_str().unwrap();
+    assert!(tail.starts_with("one of many") && tail.len() < 600, "{tail}");
+}
