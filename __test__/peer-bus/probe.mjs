@@ -18,9 +18,14 @@ export function apply(ctx) {
     return performance.now() - start
   }
 
+  let goOnUnloading
+  const unloaded = []
+  ctx.on('agent/disposed', ({ agent }) => void unloaded.push(agent.id))
+
   const methods = {
     tool,
     live: () => ctx.agents.list().map(({ id }) => id),
+    unloaded: () => unloaded,
     events: async ({ session }) => (await ctx.sessionQuery.readSession(session)).events,
     queue({ session }) {
       const { nextTurn, nextStep } = ctx.agents.get(session).inbox
@@ -44,13 +49,23 @@ export function apply(ctx) {
         agent.steer(message)
       }
     },
-    /** DSH dies when the next message comes to this session, before it can confirm. */
-    dieAtMessage({ session }) {
+    /** The session's unloading stops halfway, while DSH still has its agent. */
+    pauseUnload({ session }) {
+      ctx.agents.get(session).ctx.effect(() => () => new Promise((resolve) => (goOnUnloading = resolve)))
+    },
+    isUnloadPaused: () => Boolean(goOnUnloading),
+    async promptAndUnload({ session, text }) {
+      const request = { sessionId: session, requestId: randomUUID(), mode: 'queue', content: [{ type: 'text', text }] }
+      await ctx.sessionController.prompt(request, new AbortController().signal).finally(goOnUnloading)
+    },
+    /** A DSH, by default this one, dies when the next message comes to this session, before that is confirmed. */
+    dieAtMessage({ session, pid = process.pid }) {
       const agent = ctx.agents.get(session)
       const followup = agent.followup.bind(agent)
       agent.followup = (message) => {
+        delete agent.followup
         followup(message)
-        process.kill(process.pid, 'SIGKILL')
+        process.kill(pid, 'SIGKILL')
       }
     },
     /** Milliseconds inside DSH, without the trip here. */

@@ -157,3 +157,17 @@ test('a process that is killed mid-send loses nothing and doubles nothing', asyn
   expect(await one.status(a, sent)).toMatchObject({ status: 'claimed' })
   expect((await cards()).map(({ pid }) => pid)).toEqual([one.pid])
 })
+
+test('a sender that is killed mid-send can send again, and the message arrives once', async () => {
+  const doomed = await bus.boot()
+  const [[a], [b]] = [await doomed.sessions(1), await one.sessions(1)]
+  await doomed.prompt(a, 'Hello.')
+  await doomed.until('its peers', async () => (await doomed.overview().catch(() => ({}))).peers > 0)
+  await one.probe('dieAtMessage', { session: b, pid: doomed.pid })
+  await expect(doomed.send(a, b, 'mid-send')).rejects.toThrow()
+  await doomed.stop('SIGKILL')
+  await one.prompt(a, 'Back again.')
+  const resent = await one.send(a, b, 'mid-send')
+  await one.ask(a, b, 'last')
+  expect(await one.letters(b)).toMatchObject([{ id: resent.messageId, body: 'mid-send' }, { body: 'last' }])
+})

@@ -36,7 +36,8 @@ test('a released session stays in the sidebar, and a person can go on in it', as
   await page.getByText('Hello.').first().waitFor()
   held.open()
   await asked
-  await expect.poll(() => dsh.probe('live')).not.toContain(reviewer)
+  // A slow page may load it again before a poll sees that it is gone.
+  await expect.poll(() => dsh.probe('unloaded')).toContain(reviewer)
   await page.getByText('The API is sound.').waitFor()
   await screenshot(page, 'peer-bus-released')
   await page

@@ -8,7 +8,8 @@ export declare class PeerBus {
   observe(session: string, observation: Observation): void
   /** Runs a tool. `ticket` names the call to `cancel`. */
   call(ticket: number, tool: string, caller: Session | null, args: unknown): Promise<object>
-  cancel(ticket: number): void
+  /** With `shutdown` it is DSH that stops, and a question's answer is still wanted. */
+  cancel(ticket: number, shutdown: boolean): void
   /** Runs what a person typed after `/bus`. */
   command(session: Session, line: string): Promise<string>
   overview(): Promise<Overview>

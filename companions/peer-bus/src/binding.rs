@@ -38,7 +38,14 @@ impl From<Refusal> for Failure {
 #[napi]
 pub struct PeerBus {
     bus: Arc<Bus>,
-    calls: Arc<Mutex<HashMap<u32, CancellationToken>>>,
+    calls: Arc<Mutex<HashMap<u32, Ending>>>,
+}
+
+/// The two ways to end a call, as in `Call`.
+#[derive(Clone)]
+struct Ending {
+    cancelled: CancellationToken,
+    shutdown: CancellationToken,
 }
 
 #[napi]
@@ -92,18 +99,22 @@ impl PeerBus {
         caller: Value,
         args: Value,
     ) -> napi::Result<PromiseRaw<'env, Value>> {
-        let (bus, calls, cancelled) = (Arc::clone(&self.bus), Arc::clone(&self.calls), CancellationToken::new());
-        calls.lock().insert(ticket, cancelled.clone());
+        let (bus, calls, shutdown) = (Arc::clone(&self.bus), Arc::clone(&self.calls), CancellationToken::new());
+        let ending = Ending { cancelled: shutdown.child_token(), shutdown };
+        calls.lock().insert(ticket, ending.clone());
         promise(env, async move {
-            let outcome = run_tool(&bus, &tool, caller, args, cancelled).await;
+            let outcome = run_tool(&bus, &tool, caller, args, ending).await;
             calls.lock().remove(&ticket);
             outcome.map(without_nulls)
         })
     }
 
+    /// With `shutdown` it is DSH that stops, and a question's answer is still wanted.
     #[napi(catch_unwind)]
-    pub fn cancel(&self, ticket: u32) {
-        self.calls.lock().get(&ticket).inspect(|call| call.cancel());
+    pub fn cancel(&self, ticket: u32, shutdown: bool) {
+        if let Some(ending) = self.calls.lock().get(&ticket) {
+            if shutdown { &ending.shutdown } else { &ending.cancelled }.cancel();
+        }
     }
 
     /// Runs what a person typed after `/bus`.
@@ -141,10 +152,10 @@ async fn run_tool(
     tool: &str,
     caller: Value,
     args: Value,
-    cancelled: CancellationToken,
+    Ending { cancelled, shutdown }: Ending,
 ) -> Result<Value> {
     bus.check_open()?;
-    let call = Call { caller: parse::<Option<Session>>(caller)?.ok_or(Refusal::Unauthorized)?, cancelled };
+    let call = Call { caller: parse::<Option<Session>>(caller)?.ok_or(Refusal::Unauthorized)?, cancelled, shutdown };
     Ok(match tool {
         "bus_roster" => json!(bus.roster(&call).await?),
         "bus_send" => json!(bus.send(&call, parse(args)?).await?),

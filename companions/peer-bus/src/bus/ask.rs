@@ -99,7 +99,10 @@ impl Bus {
             (None, Ok(_)) => Outcome::Pending {
                 note: "No answer yet. It will reach you as a message, or wait for it with bus_wait and this askId.",
             },
-            (None, Err(Refusal::Aborted)) => return self.intend(&own, letter, true).and(Err(Refusal::Aborted)),
+            (None, Err(Refusal::Aborted)) => {
+                let abandoned = !call.shutdown.is_cancelled();
+                return self.intend(&own, letter, abandoned).and(Err(Refusal::Aborted));
+            }
             (None, Err(refusal)) => {
                 self.note_refused(letter, &refusal);
                 return Err(refusal);

@@ -59,6 +59,8 @@ pub struct Bus {
 pub struct Call {
     pub caller: Session,
     pub cancelled: CancellationToken,
+    /// The parent of `cancelled`, for when the cause is that DSH stops.
+    pub shutdown: CancellationToken,
 }
 
 impl Bus {

@@ -101,7 +101,10 @@ interface Services {
   loader: { await(): Promise<unknown> }
   permissionPresets: { presets: Record<string, { sandbox: string; approval: string }> }
   sandboxPolicy: { defaultMode: string; resolve(request: { session: Log }): { mode: string } }
-  sessionController: { list(request: object, signal: AbortSignal): Promise<{ items: Summary[] }> }
+  sessionController: {
+    list(request: object, signal: AbortSignal): Promise<{ items: Summary[] }>
+    resolveAgent(id: string): Promise<unknown>
+  }
   sessionPersistence: { stat(id: string): Promise<object | undefined> }
   sessionProjections: { stateOf(session: Log, key: 'title'): string | null | undefined }
   sessionQuery: { listSessions(): Promise<{ header: Header }[]>; observeSession(id: string): Promise<StoredLog> }

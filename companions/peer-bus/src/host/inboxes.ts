@@ -12,7 +12,7 @@ const oldestLogFormat = 4
 const isOurs = (message: Message) => message.source.kind === sourceKind
 
 /** DSH stops a subagent for good, but any other session that it unloads can be loaded again. */
-function isShutdown(session: Log, cause: { kind: string } | undefined): boolean {
+export function isShutdown(session: Log, cause: { kind: string } | undefined): boolean {
   return cause?.kind === 'disposed' && !isSubagent(session.header)
 }
 

@@ -2,6 +2,7 @@
 import { codeOf, messageOf } from '../../../../kit/host/errors.ts'
 import type { PeerBus } from '../../index.js'
 import type { Dsh, Tool } from './dsh.ts'
+import { isShutdown } from './inboxes.ts'
 import { describeAgent } from './sessions.ts'
 
 interface Definition {
@@ -86,7 +87,7 @@ export function busTools(dsh: Dsh, bus: () => PeerBus): Tool[] {
     isConcurrencySafe: () => parallel,
     async execute(args, { agent, signal }) {
       const ticket = ++tickets
-      const cancel = () => bus().cancel(ticket)
+      const cancel = () => bus().cancel(ticket, agent !== undefined && isShutdown(agent.session, signal.reason))
       try {
         const caller = agent && dsh.root.agents.get(agent.id) === agent ? describeAgent(dsh, agent) : null
         const outcome = bus().call(ticket, name, caller, args ?? {})

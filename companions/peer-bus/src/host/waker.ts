@@ -1,7 +1,12 @@
 /** Loads stored sessions for the bus, and unloads them again. DSH's own lookup gives no way to do the second. */
 import type { Waking } from '../../index.js'
-import type { Agent, Dsh, Loaded } from './dsh.ts'
+import type { Agent, Dsh, Loaded, Message } from './dsh.ts'
 import { isSubagent, withStoredLog } from './sessions.ts'
+
+interface Late {
+  mode: 'followup' | 'steer'
+  message: Message
+}
 
 export class Waker {
   readonly #dsh: Dsh
@@ -47,7 +52,25 @@ export class Waker {
     const stopHiding = this.#dsh.root.on('internal/dispatch', (_mode, event, args) => {
       if (event === 'api-session/removed' && args[0] === id) args[0] = ''
     })
-    await loaded.dispose().finally(stopHiding)
+    // Until it is gone DSH still gives prompts to this agent, which can no longer answer them.
+    const late: Late[] = []
+    for (const mode of ['followup', 'steer'] as const)
+      loaded.agent[mode] = (message) => void late.push({ mode, message })
+    try {
+      await loaded.dispose()
+    } finally {
+      stopHiding()
+      if (late.length > 0) await this.#handOver(id, late)
+    }
+  }
+
+  /** Through DSH's own lookup where there is one, so that a further prompt shares the load. */
+  async #handOver(id: string, late: Late[]): Promise<void> {
+    const { root } = this.#dsh
+    await (root.get('sessionController')?.resolveAgent(id) ?? this.wake(id))
+    const agent = root.agents.get(id)
+    if (!agent) throw new Error(`${id} did not load again, and so missed: ${JSON.stringify(late)}`)
+    for (const { mode, message } of late) agent[mode](message)
   }
 
   async releaseAll(): Promise<void> {
