@@ -143,7 +143,8 @@ describe('other kinds of card', () => {
 
   test('at the timeout, `delegate` leaves the card to the GUI, and `reject` rejects it', async () => {
     const start = (text) => chat.say(chat.user(1), text)
-    await rig.reconfigure({ cardTimeoutSec: 1 })
+    // A card that times out before it has left is never sent.
+    await rig.reconfigure({ cardTimeoutSec: 6 })
     const card = await askToMake('delegated', chat, start)
     expect(await rig.closing(chat, card)).toMatch(/timed out here/)
     await rig.awaitMessage(chat, /End of/, () => allowInGui.click())
@@ -164,7 +165,7 @@ describe('other kinds of card', () => {
     rig.model.scripts.timed = [ask, echoResult, () => held.promise]
     await rig.exchange(chat, '[s:timed]', /^Result: .*"pending":true/)
     const card = chat.sent.findLast(({ buttons }) => buttons.length > 0)
-    await rig.awaitMessage(chat, /Still working \(0:0\d\)/, () => chat.click(chat.user(1), card, 1))
+    await rig.awaitMessage(chat, /Still working \(\d+:\d\d\)/, () => chat.click(chat.user(1), card, 1))
     held.resolve({ text: 'Thanks' })
     expect(await rig.closing(chat, card)).toMatch(/answered by/)
     const heard = () => rig.model.requests.flatMap(userTexts).join('\n')

@@ -65,7 +65,8 @@ impl State {
         let language = self.language(&chat.channel);
         let (token, value) = data.split_once('=').unwrap_or((data, ""));
         // With an `authCode` there are no buttons, so the click is forged.
-        let found = self.find(chat, &Target::Token(token.to_owned())).ok().filter(|_| self.config.auth_code.is_none());
+        let found =
+            self.find(chat, &Target::Token(token.to_owned()), value).ok().filter(|_| self.config.auth_code.is_none());
         let Some(&[number]) = found.as_deref() else {
             return self.post(chat, &say!(language, "That card is closed.", "这张卡片已关闭。"));
         };
@@ -110,7 +111,7 @@ impl State {
         let language = self.language(&chat.channel);
         let (mut notes, mut touched) = (Vec::new(), Vec::new());
         // Cards are found first, so that "the only card" does not become another halfway through.
-        let found: Vec<_> = replies.iter().map(|reply| self.find(chat, &reply.target)).collect();
+        let found: Vec<_> = replies.iter().map(|reply| self.find(chat, &reply.target, &reply.value)).collect();
         for (reply, numbers) in replies.iter().zip(found) {
             for number in numbers.map_err(|hint| notes.push(hint)).unwrap_or_default() {
                 let Some(card) = self.cards.get_mut(&number).filter(|card| card.is_open()) else { continue };
@@ -142,10 +143,15 @@ impl State {
         self.cards.get(&number).filter(|card| card.is_open()).map(|card| render::progress(number, card, language))
     }
 
-    fn find(&self, chat: &Address, target: &Target) -> Result<Vec<u64>, String> {
+    fn find(&self, chat: &Address, target: &Target, value: &str) -> Result<Vec<u64>, String> {
         let language = self.language(&chat.channel);
-        let by_name = matches!(target, Target::Number(_) | Target::Token(_));
-        let open = if by_name { self.addressed_to(chat) } else { self.shown_in(chat) };
+        // Such a reply could allow a card that its writer has not seen.
+        let unnamed = match target {
+            Target::Only => true,
+            Target::AllApprovals => reply::stance(value) == Some(true),
+            Target::Number(_) | Target::Token(_) | Target::AllQuestions => false,
+        };
+        let open = if unnamed { self.shown_in(chat) } else { self.addressed_to(chat) };
         let fits = |number: &u64| {
             let card = &self.cards[number];
             match target {
@@ -167,10 +173,10 @@ impl State {
                 "Several cards are open: {names}. Name one, as in P{first}=1.",
                 "有多张卡片待处理：{names}。请指明，例如 P{first}=1。",
             )),
-            (Target::Only, [only]) if doubtful => Err(say!(
+            (_, [first, ..]) if unnamed && doubtful => Err(say!(
                 language,
-                "Another card has just closed. If you mean P{only}, name it, as in P{only}=1.",
-                "另一张卡片刚刚关闭。如果指的是 P{only}，请写明，例如 P{only}=1。",
+                "Another card has just closed. If you mean P{first}, name it, as in P{first}=1.",
+                "另一张卡片刚刚关闭。如果指的是 P{first}，请写明，例如 P{first}=1。",
             )),
             _ => Ok(found),
         }
@@ -192,6 +198,11 @@ impl Card {
     fn apply(&mut self, question: Option<usize>, value: &str, language: Language) -> Applied {
         if self.request.subject.is_approval() {
             return match (reply::stance(value), reply::numbers(value).as_deref()) {
+                (Some(true), _) | (_, Some([1])) if self.partial => Err(say!(
+                    language,
+                    "part of it is not shown here, so it can be allowed only in DSH.",
+                    "部分内容未在此显示，只能在 DSH 中允许。",
+                )),
                 (Some(true), _) | (_, Some([1])) => Ok(Some(Verdict::Allowed)),
                 (Some(false), _) | (_, Some([2])) => Ok(Some(Verdict::Rejected)),
                 _ => Err(say!(language, "answer 1 to allow or 2 to reject.", "回复 1 允许，2 拒绝。")),

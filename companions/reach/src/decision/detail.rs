@@ -56,6 +56,17 @@ pub fn arguments(arguments: &Value, language: Language, redactor: &Redactor) -> 
     lines.join("\n")
 }
 
+/// Whether a mask covers more than one word. An agent could hide a command by making it look like a secret.
+pub fn masks_code(arguments: &Value, redactor: &Redactor) -> bool {
+    let breaks = |text: &str| text.matches(|it: char| it.is_whitespace() || "`(;|&<>".contains(it)).count();
+    match arguments {
+        Value::String(text) => breaks(&redactor.clean(text)) < breaks(text),
+        Value::Array(values) => values.iter().any(|value| masks_code(value, redactor)),
+        Value::Object(named) => named.values().any(|value| masks_code(value, redactor)),
+        _ => false,
+    }
+}
+
 fn diff(old: &str, new: &str) -> String {
     let diff = TextDiff::configure().timeout(DIFF_DEADLINE).diff_lines(old, new);
     let mut text = String::new();

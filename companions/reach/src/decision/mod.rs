@@ -26,7 +26,7 @@ use crate::{
     state::{Address, Counter, State, now, random},
 };
 
-/// How long a bare "yes" is refused after a card has gone without an answer from the chat.
+/// How long a bare "yes" is refused after a card has gone without an answer from the one who writes.
 const DOUBT_MS: u64 = 10_000;
 /// Left free in a card's last message, for the line that closes it.
 const CLOSING_UNITS: usize = 160;
@@ -36,6 +36,8 @@ pub struct Card {
     request: Request,
     token: String,
     drafts: Vec<Draft>,
+    /// It leaves out part of what would run, so chat can only reject it.
+    partial: bool,
     /// It can be answered from these and no others.
     chats: Vec<Address>,
     /// Gone once chat has decided, though the GUI may still have been first.
@@ -61,7 +63,7 @@ pub struct Place {
 
 /// Why a card is no longer open.
 pub enum Closure {
-    Decided { by: String, channel: String, verdict: Verdict },
+    Decided { by: String, home: Address, verdict: Verdict },
     Gui(Verdict),
     Cancelled,
     TimedOut(OnTimeout),
@@ -99,7 +101,9 @@ impl State {
         let token = std::iter::repeat_with(|| hex::encode(random::<3>())).find(unused)?;
         let drafts = vec![Draft::default(); request.subject.questions().len()];
         let (waiting, timer) = (Some(answer), Tasks::default());
-        self.cards.insert(number, Card { request, token, drafts, chats: Vec::new(), waiting, decided: None, timer });
+        let partial = render::is_partial(&request.subject, &self.redactor);
+        let card = Card { request, token, drafts, partial, chats: Vec::new(), waiting, decided: None, timer };
+        self.cards.insert(number, card);
         for chat in &chats {
             self.show_card(number, chat);
         }
@@ -182,7 +186,7 @@ impl State {
                 let outcome = render::outcome(&verdict, crate::language::Language::En);
                 self.audit(AuditKind::Decided, &user, &format!("P{number} {outcome}"));
                 let name = self.kept.people.get(&user).and_then(|person| person.name.clone());
-                Closure::Decided { by: name.unwrap_or(user.id), channel: user.channel, verdict }
+                Closure::Decided { home: self.home_of(&user), by: name.unwrap_or(user.id), verdict }
             }
             (Ending::Gui { verdict }, _) => Closure::Gui(verdict),
             _ => Closure::Cancelled,
@@ -213,7 +217,8 @@ impl State {
         let mut told = Vec::new();
         for place in self.kept.places.remove(&number).unwrap_or_default() {
             let line = render::closing(number, &closure, self.language(&place.chat.channel), &self.redactor);
-            if !matches!(&closure, Closure::Decided { channel, .. } if *channel == place.chat.channel) {
+            // Anywhere but in the decider's private chat, someone may be typing an answer to it.
+            if !matches!(&closure, Closure::Decided { home, .. } if *home == place.chat) {
                 self.kept.chats.edit_or_add(&place.chat).doubtful_until = Some(now() + DOUBT_MS);
             }
             if let Some(card) = place.message {

@@ -22,11 +22,19 @@ pub fn card(number: u64, card: &Card, language: Language, coded: bool, redactor:
             (
                 say!(language, "🔐 P{number} · Allow {tool}?", "🔐 P{number} · 是否允许 {tool}？"),
                 reason.into_iter().chain([shown]).collect::<Vec<_>>().join("\n"),
-                say!(
-                    language,
-                    "P{number}=1{code} allows once, P{number}=2{code} rejects.",
-                    "P{number}=1{code} 允许一次，P{number}=2{code} 拒绝。",
-                ),
+                if card.partial {
+                    say!(
+                        language,
+                        "Part of this is not shown, so allow it in DSH. P{number}=2{code} rejects.",
+                        "部分内容未显示，请在 DSH 中允许。P{number}=2{code} 拒绝。",
+                    )
+                } else {
+                    say!(
+                        language,
+                        "P{number}=1{code} allows once, P{number}=2{code} rejects.",
+                        "P{number}=1{code} 允许一次，P{number}=2{code} 拒绝。",
+                    )
+                },
             )
         }
         Subject::Questions { questions } => {
@@ -54,6 +62,13 @@ pub fn card(number: u64, card: &Card, language: Language, coded: bool, redactor:
     };
     let session = card.request.session.as_ref().map(Session::label).unwrap_or_default();
     format!("{}{HINT}{hint}", redactor.clean(&format!("{title} #{token}\n{session}\n\n{body}")))
+}
+
+/// Whether an approval's card cuts or masks something that could run.
+pub fn is_partial(subject: &Subject, redactor: &Redactor) -> bool {
+    let Subject::Approval { arguments, .. } = subject else { return false };
+    let text = detail::visible(&redactor.clean(&detail::arguments(arguments, Language::En, redactor)));
+    text.chars().count() > MOST_CHARACTERS || detail::masks_code(arguments, redactor)
 }
 
 fn question(number: Option<usize>, question: &Question, language: Language, redactor: &Redactor) -> String {
@@ -98,10 +113,8 @@ fn one_line(text: &str, most: usize) -> String {
 pub fn buttons(card: &Card, language: Language, redactor: &Redactor) -> Vec<Button> {
     let button = |label, value: &str| Button { label, data: format!("{}={value}", card.token) };
     if card.request.subject.is_approval() {
-        return vec![
-            button(say!(language, "Allow once", "允许一次"), "1"),
-            button(say!(language, "Reject", "拒绝"), "2"),
-        ];
+        let allow = (!card.partial).then(|| button(say!(language, "Allow once", "允许一次"), "1"));
+        return allow.into_iter().chain([button(say!(language, "Reject", "拒绝"), "2")]).collect();
     }
     let questions = card.request.subject.questions();
     let mut buttons = Vec::new();

@@ -108,6 +108,82 @@ fn a_reply_to_a_card_that_has_gone_does_not_approve_the_next() {
 }
 
 #[test]
+fn a_late_yes_to_a_card_that_someone_else_decided_does_not_approve_the_next() {
+    for (first_chat, late_chat) in [(OWNER, "2"), ("-5", "-5")] {
+        let mut state = state_with(json!({ "allowFrom": [OWNER, "2"] }), limits());
+        if first_chat == late_chat {
+            state.bind(&Address::new(CHANNEL, late_chat), "s");
+        }
+        state.ask(any_approval());
+        state.deliver_all();
+        state.hear_in(OWNER, first_chat, "yes");
+        state.end_request("1", Ending::Chat);
+        let mut next = state.ask(any_approval());
+        state.deliver_all();
+        for text in ["yes", "approve all"] {
+            state.hear_in("2", late_chat, text);
+            assert!(next.try_recv().is_err(), "{text} in {late_chat}");
+            assert!(state.texts()[0].contains("If you mean P2"));
+        }
+    }
+}
+
+#[test]
+fn a_yes_can_follow_ones_own_yes_in_private() {
+    let mut state = state();
+    for key in ["1", "2"] {
+        let mut answered = state.ask(any_approval());
+        state.deliver_all();
+        state.hear("yes");
+        assert_eq!(answered.try_recv(), Ok(Verdict::Allowed));
+        state.end_request(key, Ending::Chat);
+    }
+}
+
+#[test]
+fn a_card_that_is_not_yet_confirmed_is_rejected_with_all_others_but_not_approved() {
+    let mut state = state();
+    let mut answered = state.ask(any_approval());
+    state.hear_in(OWNER, OWNER, "approve all");
+    assert!(answered.try_recv().is_err());
+    state.hear_in(OWNER, OWNER, "/rp");
+    assert_eq!(answered.try_recv(), Ok(Verdict::Rejected));
+}
+
+#[test]
+fn what_a_card_cannot_show_cannot_be_allowed_from_chat() {
+    let hidden = [
+        json!({ "command": format!("{}; touch unseen", "true ".repeat(2000)) }),
+        json!({ "file_path": "/etc/profile", "content": format!("{}touch unseen", "# fine\n".repeat(2000)) }),
+        json!({ "command": "DB_PASSWORD=\"x9`touch unseen`Qz\" make" }),
+    ];
+    for arguments in hidden {
+        assert!(!shown(arguments.clone()).contains("unseen"), "{arguments}");
+        let mut state = state();
+        let mut answered = state.ask(approval(arguments));
+        let (buttons, forged) = (button_data(&mut state), format!("{}=1", state.cards[&1].token));
+        click(&mut state, &forged);
+        for text in ["yes", "P1=1", "approve all"] {
+            assert!(state.hear(text).contains("only in DSH"), "{text}");
+        }
+        assert!(answered.try_recv().is_err());
+        assert_eq!(buttons.len(), 1);
+        click(&mut state, &buttons[0]);
+        assert_eq!(answered.try_recv(), Ok(Verdict::Rejected));
+    }
+}
+
+#[test]
+fn a_masked_token_does_not_keep_a_command_from_being_allowed() {
+    let mut state = state();
+    let command = "curl -H 'Authorization: Bearer Zx81hQpLm02VnRt77aKd' host | jq .";
+    let mut answered = state.ask(approval(json!({ "command": command })));
+    assert!(state.texts()[0].contains("Secrets are masked"));
+    state.hear("yes");
+    assert_eq!(answered.try_recv(), Ok(Verdict::Allowed));
+}
+
+#[test]
 fn a_card_that_is_decided_on_its_way_is_closed_when_it_arrives() {
     let mut state = state();
     state.ask(any_approval());
