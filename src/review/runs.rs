@@ -1,8 +1,9 @@
 //! The Runs of shared sessions, loaded once and kept until the store changes.
 
-use std::{collections::HashMap, num::NonZeroUsize, sync::Arc, thread};
+use std::{num::NonZeroUsize, sync::Arc, thread};
 
 use dsh_kit::files::Stamp;
+use foldhash::HashMap;
 use lru::LruCache;
 use parking_lot::Mutex;
 use tokio::task::block_in_place;

@@ -23,6 +23,9 @@ const END_BYTES: u64 = 8 << 10;
 const LARGEST_END_FRAME: usize = 256 << 10;
 const FRAME_MAGIC: [u8; 4] = [0x28, 0xB5, 0x2F, 0xFD];
 
+/// Its time, and whether it ends a turn.
+type LastEvent = (i64, bool);
+
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Header {
@@ -57,6 +60,8 @@ pub struct Log {
     pub format: u32,
     /// Milliseconds since the Unix epoch.
     pub updated_at: i64,
+    /// False only where its end shows that no turn is open.
+    pub(super) may_be_in_turn: bool,
     pub(super) stamp: Stamp,
     header_is_damaged: bool,
 }
@@ -84,8 +89,9 @@ impl Log {
             header.or_else(|| SessionId::from_folder_name(folder.file_name()?.to_str()?).map(Header::unknown))?;
         // A copied or restored log has a new file time, so that is only the last resort.
         let written = || i64::try_from(metadata.modified().ok()?.duration_since(UNIX_EPOCH).ok()?.as_millis()).ok();
-        let updated_at = last_event.or_else(written).unwrap_or_default();
-        Some(Arc::new(Self { header, path, format, updated_at, stamp, header_is_damaged }))
+        let may_be_in_turn = last_event.is_none_or(|(_, ends_a_turn)| !ends_a_turn);
+        let updated_at = last_event.map(|(time, _)| time).or_else(written).unwrap_or_default();
+        Some(Arc::new(Self { header, path, format, updated_at, may_be_in_turn, stamp, header_is_damaged }))
     }
 
     /// What can't be read of it, as a sentence.
@@ -110,8 +116,8 @@ fn generation(name: &str) -> Option<u32> {
     }
 }
 
-/// The header's line, if it is whole, and the time of the last whole event.
-fn read_ends(path: &Path, length: u64) -> io::Result<(Option<Vec<u8>>, Option<i64>)> {
+/// The header's line, if it is whole, and the last whole event.
+fn read_ends(path: &Path, length: u64) -> io::Result<(Option<Vec<u8>>, Option<LastEvent>)> {
     let mut file = File::open(path)?;
     let read = |file: &mut File| {
         let mut bytes = vec![0; usize::try_from(length.min(END_BYTES)).map_err(io::Error::other)?];
@@ -125,10 +131,10 @@ fn read_ends(path: &Path, length: u64) -> io::Result<(Option<Vec<u8>>, Option<i6
         &head
     };
     if !lines::is_compressed(path) {
-        return Ok((first_line(&head), last_time(tail)));
+        return Ok((first_line(&head), last_event_in(tail)));
     }
     let mut frames = memmem::rfind_iter(tail, &FRAME_MAGIC).take(4);
-    let last_event = frames.find_map(|start| with_frame(&tail[start..], last_time).ok()?);
+    let last_event = frames.find_map(|start| with_frame(&tail[start..], last_event_in).ok()?);
     Ok((with_frame(&head, first_line)?, last_event))
 }
 
@@ -154,12 +160,15 @@ fn first_line(text: &[u8]) -> Option<Vec<u8>> {
     memchr::memchr(b'\n', text).map(|end| text[..end].to_vec())
 }
 
-fn last_time(text: &[u8]) -> Option<i64> {
+fn last_event_in(text: &[u8]) -> Option<LastEvent> {
     #[derive(Deserialize)]
     struct Dated {
         #[serde(alias = "createdAt")]
         time: i64,
+        r#type: String,
     }
     let mut lines = text.rsplit(|&byte| byte == b'\n').skip(1).take(8);
-    lines.find_map(|line| serde_json::from_slice::<Dated>(line).ok()).map(|event| event.time)
+    lines
+        .find_map(|line| serde_json::from_slice::<Dated>(line).ok())
+        .map(|event| (event.time, event.r#type == "turn/end"))
 }

@@ -6,12 +6,13 @@ use std::{
     collections::{BTreeMap, HashMap},
     fs, io,
     path::{Path, PathBuf},
-    sync::Arc,
+    sync::{Arc, OnceLock},
 };
 
 use dsh_kit::files::{self, Lock};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
+use tokio::task::block_in_place;
 
 use super::{Index, Session, SessionId, writers::Writers};
 use crate::pulse::{Epoch, Pulse};
@@ -32,8 +33,9 @@ pub struct Presence {
 
 pub struct Running {
     announced: BTreeMap<SessionId, PathBuf>,
-    /// Of DSH processes without the plugin.
-    writers: Writers,
+    processes: Vec<u32>,
+    /// Of DSH processes without the plugin. Listing them takes the kernel milliseconds, so it waits for a need.
+    writers: OnceLock<Writers>,
     unannounced: Mutex<HashMap<SessionId, bool>>,
 }
 
@@ -92,7 +94,8 @@ impl Presence {
         let processes: Vec<u32> = rosters.iter().map(|roster| roster.process).collect();
         Running {
             announced: rosters.into_iter().flat_map(|roster| roster.running).collect(),
-            writers: Writers::read().without(&processes),
+            processes,
+            writers: OnceLock::new(),
             unannounced: Mutex::default(),
         }
     }
@@ -115,13 +118,17 @@ impl Running {
         if self.announced.contains_key(session.id()) {
             return true;
         }
-        if self.writers.are_none() {
+        if session.logs().all(|log| !log.may_be_in_turn) {
             return false;
         }
         if let Some(&known) = self.unannounced.lock().get(session.id()) {
             return known;
         }
-        let running = session.logs().any(|log| self.writers.have_open(&log.path) && index.summary(log).turn_is_open);
+        let writers = || self.writers.get_or_init(|| block_in_place(Writers::read).without(&self.processes));
+        let running = session
+            .logs()
+            .filter(|log| log.may_be_in_turn)
+            .any(|log| writers().have_open(&log.path) && index.summary(log).turn_is_open);
         self.unannounced.lock().insert(session.id().clone(), running);
         running
     }

@@ -25,10 +25,6 @@ impl Writers {
         self
     }
 
-    pub fn are_none(&self) -> bool {
-        self.0.is_empty()
-    }
-
     pub fn have_open(&self, log: &Path) -> bool {
         inode(&log.with_file_name("session.lock")).is_some_and(|inode| self.0.contains_key(&inode))
     }
