@@ -1,5 +1,6 @@
 // Kills, a full disk, no file watches and a workspace past the limit. Each has a namespace or a folder of its own.
-import { execFile } from 'node:child_process'
+import { execFile, spawn } from 'node:child_process'
+import { once } from 'node:events'
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import path from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
@@ -7,7 +8,7 @@ import { promisify } from 'node:util'
 import { expect, test } from 'vitest'
 import { Bridge } from '../../index.js'
 import { startNode } from '../rig/child.ts'
-import { bash, makeFolder, makeWorkspace, runCli, runDsh, startBridge, writePatch } from '../rig/index.ts'
+import { bash, defer, makeFolder, makeWorkspace, runCli, runDsh, startBridge, writePatch } from '../rig/index.ts'
 import { recordSession } from '../rig/recording.ts'
 
 const sealer = path.join(import.meta.dirname, 'sealer.mjs')
@@ -112,8 +113,15 @@ test('a workspace of over 200,000 files is refused, and the turn is sealed witho
 })
 
 test('a seal that headless DSH’s exit cuts off is recovered at the next start', async () => {
-  const heavy = 'for i in $(seq 24); do seq -f "line %g of file $i" 300000 > $i.txt; done'
-  const scripts = { heavy: [bash(heavy)] }
+  // Holding the store's lock, from after the turn's last command, makes its seal take as long as we like.
+  let holder
+  async function holdTheStore() {
+    holder = spawn('flock', [path.join(home.path, 'gpt-bridge/runs.lock'), '-c', 'echo held; cat'])
+    defer(() => holder.stdin.end())
+    await once(holder.stdout, 'data')
+    return { text: 'Done.' }
+  }
+  const scripts = { heavy: [bash('for i in $(seq 24); do echo $i > $i.txt; done'), holdTheStore] }
   const { host, home, reviewer, model, boot } = await startBridge({ profiles: ['web', 'headless'], scripts })
   await host.stop()
   await writePatch(home, [], 'headless')
@@ -125,8 +133,8 @@ test('a seal that headless DSH’s exit cuts off is recovered at the next start'
   const [{ session_id: id }] = (await runCli(home, ['agents', '--json'])).json().agents
   expect((await runCli(home, ['bundle', id, '--json'])).json().run.in_progress, 'the seal was cut off').toBe(true)
 
+  holder.stdin.end()
   await boot()
-  await expect.poll(async () => (await reviewer.getAgentBundle(id)).run.in_progress, { timeout: 1_800_000 }).toBe(false)
-  expect((await reviewer.getAgentBundle(id)).changes).toHaveLength(24)
+  expect((await reviewer.sealed(id)).changes).toHaveLength(24)
   expect((await runCli(home, ['verify'])).code).toBe(0)
 })
