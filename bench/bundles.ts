@@ -14,7 +14,10 @@ async function on(shapeName: string, shape: LogShape, targets: boolean): Promise
   const read = await measure('long')
   await host.stop()
   const dsh = { name: 'DSH’s `readSession`', value: read.ms }
-  const zstd = { name: '`zstd -t`', value: await typical(5, () => time(() => exec('zstd', ['-qt', '--no-asyncio', log.file]))) }
+  const zstd = {
+    name: '`zstd -t`',
+    value: await typical(5, () => time(() => exec('zstd', ['-qt', '--no-asyncio', log.file]))),
+  }
 
   const bare = await cold(home, (server) => server.getAgentBundle('long'))
   const sealing = await time(() => bridgeOf(home).seal('long'))
