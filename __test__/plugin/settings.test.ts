@@ -80,7 +80,7 @@ describe('Settings → GPT Bridge', () => {
   })
 
   test('with no credential, a password field hands one to DSH', async () => {
-    await shows(ui, /Bridge BLOCKED_NO_CREDENTIAL[^]*No access token is set[^]*randomBytes/)
+    await shows(ui, /Bridge BLOCKED_NO_CREDENTIAL\s+Tunnel OFF[^]*No access token is set[^]*randomBytes/)
     await screenshot(page, 'no-credential')
     const field = ui.getByLabel('Access token')
     expect(await field.getAttribute('type')).toBe('password')
